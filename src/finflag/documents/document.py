@@ -1,0 +1,40 @@
+"""What was said in a document, by whom and in which part."""
+
+import datetime
+from dataclasses import dataclass
+from typing import Literal
+
+Role = Literal["management", "analyst", "operator", "unknown"]
+Section = Literal["prepared", "qa"]
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """One speaker's uninterrupted speech: ``Document.text[start:end]``."""
+
+    speaker: str | None
+    role: Role
+    section: Section
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """One sentence of a turn: ``text`` is ``Document.text[start:start + len(text)]``."""
+
+    text: str
+    start: int
+    turn: Turn
+
+
+@dataclass(frozen=True)
+class Document:
+    """A document as the model sees it. ``text`` holds only what was said; ``time`` is US Eastern."""
+
+    text: str
+    turns: tuple[Turn, ...]
+    sentences: tuple[Sentence, ...]
+    ticker: str | None = None
+    date: datetime.date | None = None
+    time: datetime.time | None = None
