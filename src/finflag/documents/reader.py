@@ -1,11 +1,14 @@
 """One file, string or table of turns -> a Document."""
 
-import re
 from pathlib import Path
 
 import polars as pl
 
-from finflag.documents.document import Document, Sentence, Turn
+from finflag.documents.assembly import assemble
+from finflag.documents.cleaning import clean_lines
+from finflag.documents.document import Document
+from finflag.documents.limits import count_words
+from finflag.documents.transcript import parse_transcript
 from finflag.errors import InputError
 
 TRANSCRIPT_SUFFIXES = frozenset({".txt", ".md", ".pdf", ".docx", ".html", ".htm", ".xml", ".json"})
@@ -13,12 +16,11 @@ TRANSCRIPT_SUFFIXES = frozenset({".txt", ".md", ".pdf", ".docx", ".html", ".htm"
 
 def read_text(text: str, *, name: str = "") -> Document:
     """Read a transcript or plain prose held in a string."""
-    turn = Turn(None, "unknown", "prepared", 0, len(text))
-    found = re.finditer(r"\w.*?(?:[.?!](?= )|$)", text, re.MULTILINE)
-    sentences = tuple(Sentence(match.group(), match.start(), turn) for match in found)
-    if not sentences:
-        raise InputError(f"{name or 'text'}: empty file")
-    return Document(text, (turn,), sentences)
+    try:
+        count_words(text)
+        return assemble(parse_transcript(clean_lines(text)))
+    except InputError as error:
+        raise InputError(f"{name or 'text'}: {error}") from None
 
 
 def read_file(path: Path) -> Document:

@@ -1,0 +1,143 @@
+"""Which lines of a text really name a speaker. A heading or a menu item looks the same on its own."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from finflag.documents.lines import JOB, ends_sentence, heading, is_caption, is_notice, opens_like_talk
+from finflag.documents.speakers import (
+    Cue,
+    Speaker,
+    can_be_title,
+    is_anonymous,
+    is_operator,
+    read_cue,
+    with_title,
+)
+
+_MAX_TITLE_LINES = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A name on ``lines[start:end]``. ``opening`` is the first line said after it; a list entry has none."""
+
+    start: int
+    end: int
+    speaker: Speaker
+    opening: str
+    inline: bool
+
+
+def find_candidates(lines: list[str]) -> list[Candidate]:
+    """Everything shaped like a speaker's name, with the job or firm on the lines under it."""
+    cues = [read_cue(line) for line in lines]
+    # A firm under a name can look like a name too, but only a speaker ever comes straight after speech.
+    after_speech = {
+        cue.speaker.key
+        for previous, previous_cue, cue in zip(lines, cues, cues[1:], strict=False)
+        if cue and (previous_cue is None or previous_cue.speech) and ends_sentence(previous)
+        if not is_caption(previous)
+    }
+    candidates = []
+    start = 0
+    while start < len(lines):
+        cue, end = cues[start], start + 1
+        if cue and cue.speech:
+            candidates.append(Candidate(start, end, cue.speaker, cue.speech, inline=True))
+        elif cue and not _is_heading(lines, cues, start):
+            speaker = cue.speaker
+            while end < min(len(lines), start + 1 + _MAX_TITLE_LINES) and _continues_title(
+                speaker, lines[end], cues[end], after_speech
+            ):
+                speaker, end = with_title(speaker, lines[end]), end + 1
+            candidates.append(Candidate(start, end, speaker, _speech_at(lines, cues, end), inline=False))
+        start = end
+    return candidates
+
+
+def _is_heading(lines: list[str], cues: list[Cue | None], index: int) -> bool:
+    """ "Analyst" heads a list when names follow, and is a speaker when speech does."""
+    if heading(lines[index]) is None:
+        return False
+    return not (is_anonymous(lines[index].rstrip(":")) and _speech_at(lines, cues, index + 1))
+
+
+def _continues_title(speaker: Speaker, line: str, cue: Cue | None, after_speech: set[str]) -> bool:
+    if not can_be_title(line):
+        return False
+    if is_operator(speaker.name):
+        return is_operator(line)
+    if cue is None:
+        return JOB.search(line) is not None or not (speaker.title or any(map(str.isdigit, line)))
+    name = cue.speaker.name
+    if cue.speech or is_operator(name):
+        return False
+    if JOB.search(name):
+        return not speaker.title or cue.speaker.key not in after_speech
+    return not speaker.title and cue.speaker.key not in after_speech
+
+
+def _speech_at(lines: list[str], cues: list[Cue | None], index: int) -> str:
+    if index == len(lines):
+        return ""
+    line, cue = lines[index], cues[index]
+    if (cue and not cue.speech) or heading(line) or is_notice(line):
+        return ""
+    if cue and (is_operator(cue.speaker.name) or opens_like_talk(cue.speech)):
+        return ""
+    return line if line.startswith(("[", "(")) or not is_caption(line) else ""
+
+
+def confirm(candidates: list[Candidate], lines: list[str]) -> list[Candidate]:
+    """The candidates whose name something else in the text shows to be a speaker's. None, in prose."""
+    speaking = [candidate for candidate in candidates if candidate.opening]
+    if not _is_conversation(speaking):
+        return []
+    turns = Counter(candidate.speaker.key for candidate in speaking)
+    mentions = Counter(candidate.speaker.key for candidate in candidates if not candidate.inline)
+    inline_layout = 2 * sum(candidate.inline for candidate in speaking) >= len(speaking)
+    confirmed = set()
+    for candidate in speaking:
+        key = candidate.speaker.key
+        if candidate.inline and not inline_layout:
+            is_speaker = is_operator(candidate.speaker.name) or mentions[key] > 0
+        else:
+            recurs = max(turns[key], mentions[key] + candidate.inline) > 1
+            is_speaker = _is_evident(candidate) or (
+                _is_full_name(candidate.speaker) and (recurs or _is_announced(candidate, lines))
+            )
+        if is_speaker:
+            confirmed.add(key)
+    return [candidate for candidate in candidates if candidate.speaker.key in confirmed]
+
+
+def _is_evident(candidate: Candidate) -> bool:
+    speaker = candidate.speaker
+    if is_operator(speaker.name) or is_anonymous(speaker.name) or speaker.role != "unknown":
+        return True
+    has_job = _is_full_name(speaker) and JOB.search(speaker.title) is not None
+    return has_job or opens_like_talk(candidate.opening)
+
+
+def _is_full_name(speaker: Speaker) -> bool:
+    return " " in speaker.name and JOB.search(speaker.name) is None
+
+
+def _is_announced(candidate: Candidate, lines: list[str]) -> bool:
+    """Whether the line before hands over to this person, or the person asks a question."""
+    before = (
+        set(re.findall(r"\b[A-Z][a-z]+", lines[candidate.start - 1][-200:])) if candidate.start else set()
+    )
+    return "?" in candidate.opening or not before.isdisjoint(candidate.speaker.name.title().split())
+
+
+def _is_conversation(speaking: list[Candidate]) -> bool:
+    """Headings in a report recur too, but what follows them does not greet, thank, reply or ask."""
+    talk = sum(
+        is_operator(candidate.speaker.name)
+        or opens_like_talk(candidate.opening)
+        or candidate.opening.endswith("?")
+        for candidate in speaking
+    )
+    return talk > 0 and 5 * talk >= len(speaking)

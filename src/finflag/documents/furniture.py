@@ -1,0 +1,80 @@
+"""What a publisher puts around and inside the speech. It can hold the day's price move, so it must go."""
+
+import re
+
+from finflag.documents.lines import (
+    ends_sentence,
+    heading,
+    is_caption,
+    is_notice,
+    opens_with_greeting,
+)
+
+_SIGN_OFF = re.compile(
+    r"\bdisconnect\b|\bconcludes? (?:\S+ ){0,8}?(?:(?:tele)?conference|call|webcast|program)\b|\bgoodbye\b"
+    r"|\bhave a (?:good|great|nice|wonderful) (?:day|evening|night|afternoon)|operator sign-?off",
+    re.IGNORECASE,
+)
+_TALK = re.compile(
+    r"\b(?:we|our|i|you|your|thanks?|everyone|everybody|replay|dial\w*|code|please|bye|goodbye|good|care"
+    r"|conference|concludes?|operator)\b",
+    re.IGNORECASE,
+)
+_CLOCK = r"\d{1,2}:\d\d?(?::\d\d)?"
+_ANNOTATION = re.compile(
+    rf"[\[(](?:{_CLOCK}(?: ?[-–] ?{_CLOCK})?|[Pp]h|(?:[A-Z]+: ?)?[A-Z.]{{1,6}} ?[-+−]?\d+\.\d\d%)[\])]"
+)
+_INTERRUPTION = re.compile(
+    rf"advertisement|story continues(?: below)?|continue reading|page \d+(?: of \d+)?|{_CLOCK}"
+    r"|[A-Z.: ]{0,14}[-+−]\d+\.\d\d ?%",
+    re.IGNORECASE,
+)
+
+
+def spoken_opening(lines: list[str]) -> int:
+    """Where speech starts in the lines before the first named speaker: past their end, if all is header."""
+    if lines and _is_prose(lines[0]) and not any(heading(line) for line in lines):
+        return 0
+    for index, line in enumerate(lines):
+        if opens_with_greeting(line) and _is_prose(line):
+            return index
+    return len(lines)
+
+
+def _is_prose(line: str) -> bool:
+    is_sentence = ends_sentence(line) or sum(word.islower() for word in line.split(maxsplit=20)) >= 6
+    return is_sentence and not is_caption(line) and not is_notice(line)
+
+
+def without_trailer(paragraphs: list[str]) -> list[str]:
+    """The last turn up to where the publisher's disclaimer, links or widgets begin."""
+    fragments_left = sum(not ends_sentence(paragraph) for paragraph in paragraphs)
+    signed_off = False
+    for index, paragraph in enumerate(paragraphs):
+        is_fragment = not ends_sentence(paragraph)
+        mostly_fragments = is_fragment and 2 * fragments_left >= len(paragraphs) - index
+        if index and is_notice(paragraph):
+            return paragraphs[:index]
+        if index and (signed_off or mostly_fragments) and not _sounds_spoken(paragraph, signed_off):
+            return paragraphs[:index]
+        fragments_left -= is_fragment
+        signed_off = signed_off or _SIGN_OFF.search(paragraph[-200:]) is not None
+    return paragraphs
+
+
+def _sounds_spoken(paragraph: str, signed_off: bool) -> bool:
+    if is_caption(paragraph) and not paragraph.startswith(("[", "(")):
+        return False
+    return _TALK.search(paragraph) is not None or (not signed_off and _is_prose(paragraph))
+
+
+def without_annotations(lines: list[str]) -> list[str]:
+    """Speech without clock times, "[ph]" marks, price quotes and advertisement markers."""
+    kept = []
+    for line in lines:
+        if ("(" in line or "[" in line) and _ANNOTATION.search(line):
+            marked = _ANNOTATION.sub("\0", line)
+            line = " ".join(marked.replace(" \0", "").replace("\0", "").split())
+        if line and not _INTERRUPTION.fullmatch(line):
+            kept.append(line)
+    return kept

@@ -1,0 +1,101 @@
+"""What one line looks like on its own: speech, a caption, a heading of the call or a publisher's notice."""
+
+import re
+from typing import Literal
+
+Heading = Literal["management", "analyst", "participants", "prepared", "qa", "other"]
+
+_PEOPLE = r"(?:particip\w+|representatives?|speakers?|attendees)"
+_HEADINGS: dict[Heading, str] = {
+    "management": rf"executives?|management|presenters|hosts?|(?:company|corporate|management){_PEOPLE}",
+    "analyst": rf"analysts?|(?:conferencecall|other|analyst|qanda){_PEOPLE}",
+    "participants": r"(?:call|event)?(?:participants|speakers|attendees)",
+    "prepared": r"presentation(?:operatormessage|session)?|presenterspeech|(?:prepared|opening)remarks"
+    r"|managementdiscussion(?:section)?|(?:full)?(?:earnings|conference)?(?:call)?transcript",
+    "qa": r"(?:questions?(?:and)?answers?|qanda|qa)(?:session|section|period|operatormessage)?",
+    "other": r"endofqanda|question|answer|closingremarks",
+}
+_HEADING = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _HEADINGS.items()))
+_NOT_LETTER = re.compile("[^a-z]")
+
+_NOTICE = re.compile(
+    r"^(?:legal |important )?(?:disclaimers?|definitions|disclosures?|copyright policy)(?::|$)"
+    r"|^(?:copyright|\(c\)) .{0,30}\d{4}|©|all rights reserved|^duration: ?\d|^call (?:start|end):"
+    r"|\bthis (?:article|transcript)\b|\btranscripts? (?:is|are|was) (?:provided|produced|published)"
+    r"|^this document (?:contains|may|has been|is)|^\W*editor.s note|reserves the right to make changes"
+    r"|^(?:image|data) source:|^\[?end(?: of (?:call|transcript))?\]?$",
+    re.IGNORECASE,
+)
+_GREETING = (
+    r"good (?:morning|afternoon|evening|day)|greetings|hello|hi|hey|welcome|ladies and gentlemen"
+    r"|thanks?|please stand by"
+)
+_REPLY = (
+    r"yes|yeah|yep|no(?=[,.])|okay|ok|sure|great(?=[,.!]|$)|(?:well|so|right|good|perfect|sorry|correct)(?=[,.!]|$)"
+    r"|all right|alright|absolutely|got it|i(?= [a-z]|['’])"
+)
+_OPENS_WITH_GREETING = re.compile(rf"(?:[\[(][^\])]{{1,30}}[\])] )?(?:{_GREETING})\b", re.IGNORECASE)
+_OPENS_WITH_REPLY = re.compile(rf"(?:{_REPLY})\b", re.IGNORECASE)
+
+_CONNECTORS = frozenset(
+    "of and the for at in to on with de del della der den di da du dos la le van von bin al el y plc".split()
+)
+_ENDS_SENTENCE = re.compile(r"""[.?!…。！？]["”’')\]]*$""")
+_ENDS_WITH_ABBREVIATION = re.compile(
+    r"\b(?:inc|co|corp|ltd|llc|llp|lp|plc|jr|sr|cos|bhd|pty|pte|ph\.d|[a-z]\.[a-z])\.\)?$", re.IGNORECASE
+)
+JOB = re.compile(
+    r"\b(?:chief|officer|president|chair\w*|director|head|treasurer|controller|counsel|secretary|founder|manager"
+    r"|analysts?|executives?|relations|research|c[efot]o|[es]?vp|ir|md)\b",
+    re.IGNORECASE,
+)
+
+
+def heading(line: str) -> Heading | None:
+    """The part of a call that the line announces, however it is spaced, cased or punctuated."""
+    if len(line) > 60 or line.endswith((".", "?")):
+        return None
+    found = _HEADING.fullmatch(_NOT_LETTER.sub("", line.lower().replace("&", "and")))
+    return next(kind for kind in _HEADINGS if found[kind]) if found else None
+
+
+def is_notice(line: str) -> bool:
+    """Whether a publisher wrote the line: a disclaimer, a credit or a copyright."""
+    return _NOTICE.search(line[:160]) is not None
+
+
+def opens_with_greeting(line: str) -> bool:
+    return _OPENS_WITH_GREETING.match(line) is not None
+
+
+def opens_like_talk(line: str) -> bool:
+    """Whether the line starts as people start to speak, and as written prose seldom does."""
+    return opens_with_greeting(line) or _OPENS_WITH_REPLY.match(line) is not None
+
+
+def ends_sentence(line: str) -> bool:
+    return _ENDS_SENTENCE.search(line[-6:]) is not None
+
+
+def is_caption(line: str) -> bool:
+    """Whether the line is capitalised words and no sentence: a name, a job, a firm, a menu item."""
+    if len(line) > 250 or (ends_sentence(line) and not _ENDS_WITH_ABBREVIATION.search(line[-8:])):
+        return False
+    if opens_like_talk(line) or line.endswith(("--", "—")) and not JOB.search(line) and " " not in line:
+        return False
+    words = line.split()
+    lower = sum(word.islower() and word.strip(",") not in _CONNECTORS for word in words)
+    return lower == 0 or (lower <= 2 and 3 * lower <= len(words) and JOB.search(line) is not None)
+
+
+def is_name(text: str) -> bool:
+    """Whether the words could be a person's name."""
+    words = text.split()
+    if not 1 <= len(words) <= 6 or not text[0].isupper() or opens_like_talk(text):
+        return False
+    return all(
+        (word in _CONNECTORS or not word.islower()) and _NAME_WORD.fullmatch(word) for word in words
+    ) and words[-1] not in ("of", "and", "the", "for", "at", "in", "to", "on", "with")
+
+
+_NAME_WORD = re.compile(r"""["“'‘(\[]?[^\W\d_](?:[^\W\d_]|[-‐.'’`\ufffd])*["”)\]]?""")

@@ -1,0 +1,120 @@
+"""The ways in which a transcript says who speaks next."""
+
+import re
+from dataclasses import dataclass, replace
+
+from finflag.documents.document import Role
+from finflag.documents.lines import JOB, heading, is_caption, is_name
+
+
+@dataclass(frozen=True, slots=True)
+class Speaker:
+    """A name as printed, the job or firm beside it, and the role that a "Q" or "A" mark or a list gives."""
+
+    name: str
+    title: str = ""
+    role: Role = "unknown"
+
+    @property
+    def key(self) -> str:
+        """The same for "JANE Q. DOE", "Jane Doe" and "JaneDoe"."""
+        words = _LETTERS.findall(self.name.lower())
+        return "".join(word for word in words if len(word) > 1 and word not in _HONORIFICS) or self.name
+
+
+@dataclass(frozen=True, slots=True)
+class Cue:
+    """A line that may name a speaker. ``speech`` is what follows the name on the same line."""
+
+    speaker: Speaker
+    speech: str = ""
+
+
+_LETTERS = re.compile(r"[^\W_]+")
+_HONORIFICS = frozenset({"mr", "mrs", "ms", "dr", "jr", "sr", "ii", "iii", "iv", "phd", "cfa"})
+_OPERATOR = re.compile(r"(?:the |conference |call )*(?:operator|moderator|coordinator)\b", re.IGNORECASE)
+_ANONYMOUS = re.compile(
+    r"(?:un(?:identified|known|verifi\w+|named) ?[a-z ]{0,30}|speaker[ _]?#?\w{0,2}|analysts?|executives?"
+    r"|company representative|management|attendees?|shareholders?|participant|question|answer|[qa])(?: ?#?\d+)?",
+    re.IGNORECASE,
+)
+_CLOCK = r"\d{1,2}:\d\d(?::\d\d)?(?:\.\d+)?"
+_STAMP = re.compile(
+    rf"^[\[(]?{_CLOCK}[\])]? (?:[-–] )?| ?[\[(](?:{_CLOCK}|\d{{1,3}})[\])]| {_CLOCK}(?=:?$|: )"
+)
+_MARK_BEFORE = re.compile(r"([QA]) ?[-–—:] ?(?=\S)")
+_MARK_AFTER = re.compile(r" ([QA])$")
+_TITLE_SEPARATOR = re.compile(r" ?(?:--|[–—|]) ?| -(?: |$)?|- |, ?| (?=\([^()]*\)$)")
+_SPEECH_SEPARATOR = re.compile(r"(?<!\d):|:(?!\d)|\^")
+_MARKS: dict[str, Role] = {"Q": "analyst", "A": "management"}
+
+
+def is_operator(name: str) -> bool:
+    return _OPERATOR.fullmatch(name) is not None
+
+
+def is_anonymous(name: str) -> bool:
+    """Whether the name stands for a kind of speaker, and so perhaps for several people."""
+    return _ANONYMOUS.fullmatch(name) is not None
+
+
+def read_cue(line: str) -> Cue | None:
+    """Read "Name", "Name - Title", "Q - Name" or "Name, Title: speech", with any clock time beside it."""
+    if len(line) <= 250 and (speaker := read_speaker(line.rstrip(": "))):
+        return Cue(speaker)
+    separator = _SPEECH_SEPARATOR.search(line, 0, 160)
+    if separator and (speaker := read_speaker(line[: separator.start()].strip())):
+        return Cue(speaker, line[separator.end() :].strip())
+    return None
+
+
+def read_speaker(label: str) -> Speaker | None:
+    """The speaker that a label names, or None if it cannot be a name."""
+    label = _STAMP.sub("", label).strip("<>\\ ")
+    if label.startswith("[") and label.endswith("]") and (" " not in label or _TITLE_SEPARATOR.search(label)):
+        label = label[1:-1]
+    role = _MARKS.get(label.rstrip(" -–"), "unknown")
+    if mark := _MARK_BEFORE.match(label):
+        role, label = _MARKS[mark[1]], label[mark.end() :]
+    name, title = [*_TITLE_SEPARATOR.split(label, maxsplit=1), ""][:2]
+    name = name.strip()
+    if not (is_operator(name) or is_anonymous(name) or is_name(name)):
+        return None
+    if title and (_SPEECH_SEPARATOR.search(re.sub(r"\([^()]*\)", "", title)) or not _is_title(label, title)):
+        return None
+    if not title and name.endswith(".") and not name.endswith(("Jr.", "Sr.")):
+        return None
+    return with_title(Speaker(name, role=role), title.strip("() "))
+
+
+def _is_title(label: str, title: str) -> bool:
+    if is_caption(title):
+        return True
+    # After a dash, a job may be in lower case or end in a full stop.
+    is_dashed = " - " in label or " – " in label
+    return (
+        is_dashed
+        and " " in label.partition(" -")[0]
+        and JOB.search(title) is not None
+        and _is_mostly_capitals(title)
+    )
+
+
+def _is_mostly_capitals(text: str) -> bool:
+    words = text.split()
+    return 2 * sum(word.islower() for word in words) <= len(words)
+
+
+def with_title(speaker: Speaker, title: str) -> Speaker:
+    """Add a job or firm, which may end in a "Q" or "A" mark."""
+    role = speaker.role
+    if mark := _MARK_AFTER.search(f" {title}"):
+        role, title = _MARKS[mark[1]], title[:-1]
+    return replace(speaker, title=f"{speaker.title} {title}".strip(), role=role)
+
+
+def can_be_title(line: str) -> bool:
+    """Whether the line, coming under a name, could give that person's job or firm."""
+    return (
+        is_caption(line) and not line.startswith(("[", "(")) and (heading(line) is None or line == "Analyst")
+    )
