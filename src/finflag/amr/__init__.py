@@ -1,0 +1,1 @@
+"""Abstract Meaning Representation: graphs, their files, and the parser."""

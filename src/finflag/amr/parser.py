@@ -1,0 +1,191 @@
+"""Words to AMR graphs."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import lru_cache, partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from finflag.amr.decoding import choose_edges
+from finflag.amr.entities import Entity, find_entities
+from finflag.amr.graph import Edge, Node, SentenceGraph
+from finflag.amr.lexicon import Lexicon
+from finflag.amr.network import ParserNetwork, ParserShape, edge_log_probabilities, pad, word_features, word_shape
+from finflag.amr.slots import SLOTS, restore_roles
+from finflag.archive import Archive, checksum, fingerprint
+from finflag.encoder.encoder import Encoding
+
+PARSER = Archive("parser", 1)
+BUNDLED = Path(__file__).with_name("parser.safetensors")
+# Raise this when a change to the code gives other graphs from the same weights: it keys the store.
+RULES_VERSION = 1
+# Pairs of nodes grow with the square of the length, so a longer sentence is parsed in parts.
+LONGEST_PART = 120
+ROLE_CHOICES = 6
+
+
+class Parser:
+    """Every graph is connected, and every node stands on a word."""
+
+    def __init__(
+        self, *, network: ParserNetwork, lexicon: Lexicon, labels: list[str], roles: list[str], encoder: str
+    ) -> None:
+        self.network = network
+        self.lexicon = lexicon
+        self.labels = labels
+        self.roles = roles
+        self.encoder = encoder
+        self._label_numbers = {label: number for number, label in enumerate(labels)}
+        self._realise = lru_cache(1 << 17)(lexicon.realise)
+        self._word_shape = lru_cache(1 << 16)(partial(word_shape, lexicon=lexicon))
+
+    def _contents(self) -> tuple[dict[str, np.ndarray], dict]:
+        arrays = {name: value.half().numpy() for name, value in self.network.state_dict().items()}
+        arrays["lexicon"] = np.frombuffer(json.dumps(vars(self.lexicon)).encode(), np.uint8)
+        return arrays, {
+            "shape": asdict(self.network.shape),
+            "labels": self.labels,
+            "roles": self.roles,
+            "encoder": self.encoder,
+        }
+
+    @property
+    def identity(self) -> str:
+        arrays, header = self._contents()
+        return fingerprint(checksum(arrays), header, RULES_VERSION)
+
+    def save(self, path: Path) -> None:
+        PARSER.write(path, *self._contents())
+
+    @classmethod
+    def load(cls, path: Path = BUNDLED) -> "Parser":
+        arrays, header = PARSER.read(path)
+        lexicon = Lexicon(**json.loads(arrays.pop("lexicon").tobytes()))
+        with torch.random.fork_rng(devices=[]):
+            network = ParserNetwork(ParserShape(**header.pop("shape")))
+        network.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
+        return cls(network=network.eval(), lexicon=lexicon, **header)
+
+    def shapes(self, words: list[str]) -> Tensor:
+        return torch.tensor([self._word_shape(word) for word in words])
+
+    def parse(self, sentences: Sequence[list[str]], encodings: Sequence[Encoding]) -> list[SentenceGraph]:
+        """Parse one batch, given its encodings by the model that ``self.encoder`` names."""
+        cuts = [_cut(words) for words in sentences]
+        parts = [words[part] for words, cut in zip(sentences, cuts, strict=True) for part in cut]
+        features = [word_features(encoding)[part] for encoding, cut in zip(encodings, cuts, strict=True) for part in cut]
+        graphs: list[SentenceGraph] = []
+        step = max(len(sentences), 16)
+        for start in range(0, len(parts), step):
+            graphs += self.parse_features(parts[start : start + step], features[start : start + step])
+        remaining = iter(graphs)
+        return [_join(words, list(islice(remaining, len(cut)))) for words, cut in zip(sentences, cuts, strict=True)]
+
+    @torch.inference_mode()
+    def parse_features(self, sentences: Sequence[list[str]], features: Sequence[Tensor]) -> list[SentenceGraph]:
+        lengths = torch.tensor([len(words) for words in sentences])
+        tagging, state = self.network.read(pad(features), pad([self.shapes(words) for words in sentences]), lengths)
+        tags = self._tag(tagging, lengths)
+        entities = [find_entities(words) for words in sentences]
+        graphs = [SentenceGraph(words) for words in sentences]
+        rows = tags.numpy()
+        labels = pad([self._add_nodes(*each) for each in zip(graphs, rows, entities, strict=True)])
+        anchors = pad([torch.tensor([node.anchor for node in graph.nodes]) for graph in graphs])
+        self._add_edges(graphs, self.network.nodes(state, tags, anchors, labels), anchors)
+        for graph, found in zip(graphs, entities, strict=True):
+            heads = {node.anchor: index for index, node in enumerate(graph.nodes)}
+            for entity in found:
+                entity.expand(graph, heads[entity.head.anchor])
+            restore_roles(graph)
+        return graphs
+
+    def _tag(self, state: Tensor, lengths: Tensor) -> Tensor:
+        """[batch, words, slots] labels."""
+        flat = state.flatten(0, 1)
+        tags = torch.zeros(len(flat), SLOTS, dtype=torch.long)
+        filling = (torch.arange(state.shape[1]) < lengths[:, None]).flatten().nonzero().squeeze(1)
+        for slot in range(SLOTS):
+            scores = self.network.tag(flat[filling], tags[filling, :slot])
+            # Whether there is a node comes first, lest doubt between labels hand the slot to "none".
+            filled = scores[:, 1:].logsumexp(1) > scores[:, 0]
+            filling = filling[filled]
+            tags[filling, slot] = scores[filled, 1:].argmax(1) + 1
+        return tags.unflatten(0, state.shape[:2])
+
+    def _add_nodes(self, graph: SentenceGraph, tags: np.ndarray, entities: list[Entity]) -> Tensor:
+        """Make the nodes, with those found by rule in place of their words' tags. Returns their labels."""
+        fallback = self._label_numbers["<concept>"]
+        heads = {}
+        for entity in entities:
+            anchor, label = entity.head.anchor, "=<number>" if entity.head.constant else entity.head.label
+            tags[entity.start : entity.end] = 0
+            tags[anchor, 0] = self._label_numbers.get(label, fallback)
+            heads[anchor] = entity.head
+        numbers = []
+        anchors, slots = tags.nonzero()
+        for anchor, number in zip(anchors.tolist(), tags[anchors, slots].tolist(), strict=True):
+            label = self.labels[number]
+            if anchor in heads:
+                graph.add(heads[anchor])
+            elif value := self._realise(label, graph.words[anchor]):
+                graph.add(Node(value, anchor, label.startswith("=")))
+            else:
+                continue
+            numbers.append(number)
+        if all(node.constant for node in graph.nodes):  # PENMAN needs a concept at the root.
+            anchor = max(range(len(graph.words)), key=lambda index: len(graph.words[index]))
+            concept = "thing" if graph.nodes else self._realise("<concept>", graph.words[anchor])
+            graph.nodes.insert(0, Node(concept or "thing", anchor))
+            numbers.insert(0, fallback)
+        return torch.tensor(numbers)
+
+    def _add_edges(self, graphs: list[SentenceGraph], nodes: Tensor, anchors: Tensor) -> None:
+        scores, roots = self.network.link(nodes, anchors)
+        probabilities = edge_log_probabilities(scores)[0].exp().numpy()
+        chosen = []
+        for row, (graph, root) in enumerate(zip(graphs, roots.numpy(), strict=True)):
+            constant = np.array([node.constant for node in graph.nodes])
+            graph.root = int(np.where(constant, -np.inf, root[: len(constant)]).argmax())
+            pairs = choose_edges(probabilities[row], constant)
+            chosen.append(np.column_stack([np.full(len(pairs), row), pairs]))
+        edges = torch.from_numpy(np.concatenate(chosen))
+        scores = self.network.name_roles(nodes, anchors, edges).log_softmax(1)
+        confidence, choices = scores.topk(min(ROLE_CHOICES, len(self.roles)))
+        order = confidence[:, 0].argsort(descending=True, stable=True)
+        taken = set()
+        for (row, source, target), numbers in zip(edges[order].tolist(), choices[order].tolist(), strict=True):
+            roles = (self.roles[number] for number in numbers)
+            role = next((role for role in roles if (row, source, role) not in taken), "mod")
+            if role.startswith("ARG"):  # A frame has each argument once; the surest edge gets it.
+                taken.add((row, source, role))
+            graphs[row].edges.append(Edge(source, role, target))
+
+
+def _cut(words: list[str]) -> list[slice]:
+    """Parts of at most LONGEST_PART words, ending at punctuation where there is any."""
+    parts, start = [], 0
+    while len(words) - start > LONGEST_PART:
+        ends = range(start + LONGEST_PART // 2, start + LONGEST_PART + 1)
+        end = max(ends, key=lambda index: (words[index - 1] == ";", words[index - 1] == ",", index))
+        parts.append(slice(start, end))
+        start = end
+    return [*parts, slice(start, len(words))]
+
+
+def _join(words: list[str], parts: list[SentenceGraph]) -> SentenceGraph:
+    if len(parts) == 1:
+        return parts[0]
+    graph = SentenceGraph(words, [Node("multi-sentence", 0)])
+    first_word = 0
+    for number, part in enumerate(parts, 1):
+        shift = len(graph.nodes)
+        graph.nodes += [node._replace(anchor=first_word + (node.anchor or 0)) for node in part.nodes]
+        graph.edges += [Edge(source + shift, role, target + shift) for source, role, target in part.edges]
+        graph.edges.append(Edge(0, f"snt{number}", part.root + shift))
+        first_word += len(part.words)
+    return graph

@@ -1,0 +1,1 @@
+"""Words to vectors, with any Hugging Face model."""

@@ -1,0 +1,48 @@
+"""Work on many sentences: in batches of like length, a thread a core."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+import torch
+
+Result = TypeVar("Result")
+
+
+def length_batches(lengths: Sequence[float], words: int) -> list[list[int]]:
+    """Positions grouped so that each padded batch holds about ``words`` words, the longest first."""
+    batches: list[list[int]] = []
+    for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
+        if not batches or (len(batches[-1]) + 1) * lengths[batches[-1][0]] > words:
+            batches.append([])
+        batches[-1].append(index)
+    return batches
+
+
+@contextmanager
+def thread_a_core() -> Iterator[ThreadPoolExecutor]:
+    """A pool as wide as torch's own, whose threads each run torch on one core."""
+    cores = torch.get_num_threads()
+    pool = ThreadPoolExecutor(cores, initializer=torch.set_num_threads, initargs=(1,))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(cores)
+
+
+def map_sentences(
+    pool: ThreadPoolExecutor, work: Callable[[list[list[str]]], list[Result]], sentences: Sequence[list[str]]
+) -> Callable[[], list[Result]]:
+    """Start ``work`` on the sentences. The returned function waits for the results, in the given order."""
+    batches = length_batches([len(words) for words in sentences], 640)
+    futures = [pool.submit(work, [sentences[index] for index in batch]) for batch in batches]
+
+    def wait() -> list[Result]:
+        results: dict[int, Result] = {}
+        for batch, future in zip(batches, futures, strict=True):
+            results.update(zip(batch, future.result(), strict=True))
+        return [results[index] for index in range(len(sentences))]
+
+    return wait

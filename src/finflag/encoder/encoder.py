@@ -1,0 +1,81 @@
+"""Words to contextual vectors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numba import njit
+
+from finflag.documents.words import join_words
+from finflag.encoder import pretrained
+from finflag.encoder.backends import QuantisedBackend, TorchBackend
+
+Precision = Literal["int8", "float"]
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """One sentence, encoded on its own. A word's vector is the mean over its pieces."""
+
+    vectors: np.ndarray  # [words, width]: the sum of the last four layers
+    lower: np.ndarray  # [words, width]: the sum of the first three, which know more of spelling and syntax
+    pooled: np.ndarray  # [width]: the last layer's mean over all pieces
+
+
+@njit(cache=True, nogil=True)
+def _mean_of_pieces(states: np.ndarray, pieces: np.ndarray, words: np.ndarray) -> np.ndarray:
+    """Average the pieces that overlap each word. A word that the tokenizer erased takes a neighbour's."""
+    means = np.zeros((len(words), states.shape[1]), np.float32)
+    for word in range(len(words)):
+        first = min(np.searchsorted(pieces[:, 1], words[word, 0], side="right"), len(states) - 1)
+        last = max(np.searchsorted(pieces[:, 0], words[word, 1]), first + 1)
+        share = np.float32(1 / (last - first))
+        for piece in range(first, last):
+            for column in range(states.shape[1]):
+                means[word, column] += share * states[piece, column]
+    return means
+
+
+class Encoder:
+    """A frozen Hugging Face model, by name or folder. BERT models run in 8 bits unless told otherwise."""
+
+    def __init__(self, name: str, *, precision: Precision = "int8") -> None:
+        self.name = name
+        self._folder = pretrained.locate(name)
+        self.identity = pretrained.identify(self._folder)
+        self.precision = precision if QuantisedBackend.supports(pretrained.read_config(self._folder)) else "float"
+
+    @cached_property
+    def backend(self) -> QuantisedBackend | TorchBackend:
+        """Loaded on first use, since a run whose documents are all in the store needs none."""
+        quantised = self.precision == "int8"
+        backend = QuantisedBackend(self._folder, self.identity) if quantised else TorchBackend(self._folder)
+        backend.tokenizer.no_truncation()
+        backend.tokenizer.no_padding()
+        backend.tokenizer.encode_special_tokens = True  # "[SEP]" in a document is only text.
+        return backend
+
+    def encode(self, sentences: Sequence[list[str]]) -> list[Encoding]:
+        """Encode each list of words. One too long for the model is read in windows, so nothing is cut."""
+        tokenizer, framing = self.backend.tokenizer, self.backend.framing
+        inputs, layouts = [], []
+        for words in sentences:
+            text, spans = join_words(words)
+            pieces = tokenizer.encode(text, add_special_tokens=False)
+            if not pieces.ids:
+                pieces = tokenizer.encode("?", add_special_tokens=False)
+            ids = pieces.ids
+            size = -(-len(ids) // -(-len(ids) // framing.window))  # Equal windows leave no short tail.
+            framed = [framing.frame(ids[start : start + size]) for start in range(0, len(ids), size)]
+            inputs += [window for window, _ in framed]
+            layouts.append((np.array(pieces.offsets), np.array(spans), [place for _, place in framed]))
+        outputs = iter(self.backend.run(inputs))
+        encodings = []
+        for offsets, word_spans, places in layouts:
+            windows = [[view[place] for view in next(outputs)] for place in places]
+            upper, lower, last = (np.concatenate(view) for view in zip(*windows, strict=True))
+            means = (_mean_of_pieces(view, offsets, word_spans) for view in (upper, lower))
+            encodings.append(Encoding(next(means), next(means), last.mean(axis=0)))
+        return encodings

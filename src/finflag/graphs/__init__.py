@@ -1,0 +1,1 @@
+"""Document graphs, their preparation, and the store that keeps it."""

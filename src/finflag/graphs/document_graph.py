@@ -1,0 +1,75 @@
+"""Sentence graphs joined into document graphs, as in section III-B of the paper."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from finflag.graphs.analysis import Analysis, Quantised
+
+
+@dataclass(frozen=True, kw_only=True)
+class DocumentGraph:
+    """One document or a batch. Nodes are ordered documents, sentences, concepts, across the whole batch.
+
+    The edges into node ``i`` come from ``sources[starts[i]:starts[i + 1]]``. Every edge is there in both
+    directions, once, and every node has a self loop.
+    """
+
+    documents: int
+    sentences: int
+    starts: np.ndarray  # [nodes + 1]
+    sources: np.ndarray  # [edges]
+    vectors: np.ndarray  # [distinct words, width]
+    vector_rows: np.ndarray  # [concepts]: nodes on the same word share a row of vectors
+
+    @property
+    def nodes(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def edges(self) -> int:
+        """Directed edges, not counting self loops."""
+        return len(self.sources) - self.nodes
+
+    def reach(self, hops: int) -> list[int]:
+        """How many leading nodes hold everything within 0, 1, ... ``hops`` edges of the document nodes."""
+        counts = [self.documents]
+        for _ in range(hops):
+            counts.append(int(self.sources[: self.starts[counts[-1]]].max()) + 1)
+        return counts
+
+
+def build_graph(analyses: Sequence[Analysis]) -> DocumentGraph:
+    """Join each sentence node to its concepts, to the next sentence node, and to its document node."""
+    sentence_counts = [len(analysis.roots) for analysis in analyses]
+    next_sentence = len(analyses)
+    next_concept = next_sentence + sum(sentence_counts)
+    vectors = np.empty((sum(len(each.word_scales) for each in analyses), analyses[0].word_vectors.shape[1]), np.float32)
+    next_row = 0
+    pairs, rows = [], []
+    for document, (analysis, count) in enumerate(zip(analyses, sentence_counts, strict=True)):
+        sentences = next_sentence + np.arange(count)
+        concepts = next_concept + np.arange(len(analysis.node_words))
+        pairs += [
+            np.stack([np.full(count, document), sentences]),
+            np.stack([sentences[:-1], sentences[1:]]),
+            np.stack([np.repeat(sentences, np.diff(analysis.node_starts)), concepts]),
+            concepts[analysis.edges].T,
+        ]
+        rows.append(next_row + np.unique(analysis.node_words, return_inverse=True)[1])
+        end = next_row + len(analysis.word_scales)
+        Quantised(analysis.word_vectors, analysis.word_scales).floats(out=vectors[next_row:end])
+        next_sentence, next_concept, next_row = next_sentence + count, next_concept + len(concepts), end
+    one_way = np.hstack(pairs)
+    edges = np.hstack([one_way, one_way[::-1], np.tile(np.arange(next_concept), (2, 1))])
+    adjacency = sparse.csr_array((np.ones(edges.shape[1], bool), tuple(edges)))  # Parallel edges collapse.
+    return DocumentGraph(
+        documents=len(analyses),
+        sentences=sum(sentence_counts),
+        starts=adjacency.indptr.astype(np.int32),
+        sources=adjacency.indices.astype(np.int32),
+        vectors=vectors,
+        vector_rows=np.concatenate(rows).astype(np.int32),
+    )

@@ -1,0 +1,1 @@
+"""The FLAG network and its GATv2 kernel."""
