@@ -36,8 +36,8 @@ LABEL = ("label", "class", "target")
 SECTOR = ("sector", "gicssector")
 SPEAKER = ("speaker", "speakername")
 ADJUSTED_CLOSE = (
-    "adjclose", "adjustedclose", "adjusted", "closeadj", "closeadjusted", "adjcloseprice", "adjustedcloseprice",
-    "adjustedclosingprice", "adjprice", "adjustedprice", "priceadjusted", "adjprc",
+    "adjclose", "adjustedclose", "adjusted", "closeadj", "closeadjusted", "adjcloseprice",
+    "adjustedcloseprice", "adjustedclosingprice", "adjprice", "adjustedprice", "priceadjusted", "adjprc",
 )  # fmt: skip
 CLOSE = (
     "close", "closelast", "closeprice", "closingprice", "priceclose", "prc", "dlyprc", "dlyclose", "prccd",
