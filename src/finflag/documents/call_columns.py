@@ -72,11 +72,14 @@ def read_rows(
     """What each row says, short of its text. The id is empty where the row has none."""
 
     def cells(name: str | None) -> list[object]:
-        return frame[name].to_list() if name in frame.columns and name else [None] * frame.height
+        if name is None or name not in frame.columns:
+            return [None] * frame.height
+        return [str(cell) for cell in frame[name]] if frame[name].dtype.is_nested() else frame[name].to_list()
 
     dates = cells(None if options.date else columns.date)
     times = cells(None if options.time else columns.time)
     stamps = parse_dates(dates, options.date_order, option="--date-order", table=table)
+    clocks = {time: parse_time(time) for time in set(times)}
     # Midnight UTC is a real time for one evening call, but in every row it is only a way to write dates.
     only_dates = all(stamp.is_midnight for stamp in stamps.values())
     in_utc = any(re.search("utc|gmt", name or "", re.IGNORECASE) for name in (columns.date, columns.time))
@@ -85,7 +88,7 @@ def read_rows(
     others = map(cells, (columns.id, columns.ticker, columns.label, columns.sector, FAULT))
     for date, time, identifier, ticker, label, sector, fault in zip(dates, times, *others, strict=True):
         name = _as_name(identifier) or ""
-        stamp, clock = stamps.get(date), parse_time(time)
+        stamp, clock = stamps.get(date), clocks[time]
         if fault:
             yield Failure(name, str(fault))
         elif not stamp and not is_missing(date):

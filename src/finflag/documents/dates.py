@@ -2,6 +2,7 @@
 
 import calendar
 import datetime
+import functools
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -60,8 +61,9 @@ class Stamp:
 
 
 def is_missing(value: object) -> bool:
-    """Whether a cell is empty, or holds what R, pandas or a spreadsheet writes for an empty one."""
-    return value is None or str(value).strip().lower() in _MISSING
+    """Whether a cell is empty, or holds what R, pandas or a spreadsheet writes for no value."""
+    text = str(value).strip().lower()
+    return value is None or text in _MISSING or (text.startswith("#") and text.endswith(("!", "?")))
 
 
 def check_order(order: str | None, option: str) -> None:
@@ -76,7 +78,7 @@ def parse_dates(
 
     Whether 03/04/2019 is in March or April is settled by `order`, or else by the column's other values.
     """
-    spellings = {value: _spelling(value) for value in values if value is not None}
+    spellings = {value: _spelling(value) for value in dict.fromkeys(values) if value is not None}
     order = order or _evident_order(spellings.values(), option, table)
     stamps = {value: _parse_stamp(text, order) for value, text in spellings.items()}
     return {value: stamp for value, stamp in stamps.items() if stamp}
@@ -116,6 +118,8 @@ def _evident_order(spellings: Iterable[str], option: str, table: str) -> DateOrd
     return None
 
 
+# The files of a folder of prices all hold the same few thousand dates.
+@functools.lru_cache(maxsize=2**15)
 def _parse_stamp(text: str, order: DateOrder | None) -> Stamp | None:
     try:
         if _NUMBER.fullmatch(text):

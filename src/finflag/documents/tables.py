@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import fastexcel
+import numpy as np
 import polars as pl
 
 from finflag.documents.cells import FAULT, Sheet, make_sheet, usual_names, without_unused_fault
@@ -83,8 +85,9 @@ def from_frame(source: Any) -> pl.DataFrame:
     # Polars' own conversion needs pyarrow, and stops at a column of mixed types.
     for name, values in source.items():
         heading = ".".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name)
-        if values.dtype.kind in "iufM" and hasattr(values.dtype, "newbyteorder"):
-            column = pl.Series(values.to_numpy(), nan_to_null=True)
+        kind = values.dtype.kind if isinstance(values.dtype, np.dtype) else "O"
+        if kind in "iufM":
+            column = pl.Series(values.to_numpy("datetime64[us]" if kind == "M" else None), nan_to_null=True)
         else:
             cells = zip(values, values.isna(), strict=True)
             column = pl.Series(
@@ -129,7 +132,7 @@ def _read_records(text: str) -> Sheet:
     if isinstance(whole, list):
         records = whole
     else:
-        records = [_parse_json(line) for line in text.split("\n") if line.strip()]
+        records = [_parse_json(line) for line in re.split(r"[\r\n]", text) if line.strip()]
     rows = [
         {key.strip(): _as_cell(value) for key, value in record.items()}
         if isinstance(record, dict)

@@ -122,14 +122,17 @@ def _choose(names: Sequence[str], named: str | None, table: str) -> tuple[str, K
 
 
 def _ticker_column(frame: pl.DataFrame) -> str | None:
-    column = usual_column(frame.columns, (*usual.TICKER, "name", "code", "security", "instrument"))
+    def first_cells(name: str) -> list[str]:
+        return frame[name].drop_nulls().head(20).cast(pl.String).to_list()
+
+    column = usual_column(frame.columns, usual.TICKER)
     # SYM is a company too: in a wide table its column holds prices.
-    if (
-        column
-        and frame[column].drop_nulls().head(20).cast(pl.String).str.contains(r"^\$?[\d,]+[.,]\d+$").any()
-    ):
-        return None
-    return column or usual_column(frame.columns, ["permno"])
+    if column and not any(re.fullmatch(r"\$?[\d,]+[.,]\d+", cell) for cell in first_cells(column)):
+        return column
+    vague = usual_column(frame.columns, ("code", "name", "security", "instrument", "asset", "company"))
+    if vague and all(cell.isupper() and _TICKER.fullmatch(cell) for cell in first_cells(vague)):
+        return vague
+    return usual_column(frame.columns, ["permno"])
 
 
 def _ticker_row(sheet: Sheet) -> tuple[pl.DataFrame, dict[str, tuple[str, str]]]:

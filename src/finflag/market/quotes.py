@@ -45,31 +45,29 @@ def read_quotes(
         raise InputError(
             f"{table}: no date column; column {layout.date!r} holds no dates, so head the right one 'date'"
         )
-    usable = dates.is_not_null()
-    if not usable.all():
-        example = frame[layout.date].filter(~usable)[0] or ""
-        trouble.append(
-            f"{(~usable).sum():,} rows with no readable date were skipped, such as {str(example)[:40]!r}"
-        )
-    if FAULT in frame.columns:
-        trouble.append(f"{frame[FAULT].count():,} damaged rows were skipped: {frame[FAULT].drop_nulls()[0]}")
-        usable &= frame[FAULT].is_null()
-    frame, dates = frame.filter(usable), dates.filter(usable)
+    faults = frame.get_column(FAULT, default=pl.repeat(None, frame.height, eager=True))
+    undated = frame[layout.date].filter(dates.is_null() & faults.is_null())
+    trouble += _skipped("rows with no readable date", undated) + _skipped("damaged rows", faults.drop_nulls())
+    usable = dates.is_not_null() & faults.is_null()
 
-    rows = _stack(frame, dates, layout, ticker or UNNAMED, table)
+    rows = _stack(frame.filter(usable), dates.filter(usable), layout, ticker or UNNAMED, table)
     if rows["value"].is_null().all():
-        raise InputError(
-            f"{table}: {layout.description} holds no numbers{''.join(f'; {t}' for t in trouble)}"
-        )
-    if nameless := rows["ticker"].null_count():
-        trouble.append(f"{nameless:,} rows with no ticker were skipped")
-    unread = rows.filter(pl.col("value").is_null() & pl.col("cell").is_not_null())
-    if not unread.is_empty():
-        cell, date = unread.select("cell", "date").row(0)
-        trouble.append(f"{unread.height:,} cells hold no usable number, such as {str(cell)[:40]!r} on {date}")
+        raise InputError("; ".join([f"{table}: {layout.description} holds no numbers", *trouble]))
+    if rows["ticker"].is_null().all():
+        raise InputError(f"{table}: column {layout.ticker!r} holds no tickers")
+    trouble += _skipped("rows with no ticker", rows["date"].filter(rows["ticker"].is_null()))
+    trouble += _skipped(
+        "cells with no usable number", rows["cell"].filter(rows["value"].is_null()).drop_nulls()
+    )
     rows = _daily_only(rows.drop("cell").drop_nulls("ticker"), table, trouble)
     source = f"{layout.description} ({_KIND_NOTES[layout.kind]})"
     return Quotes(rows, source, tuple(f"{table}: {note}" for note in trouble))
+
+
+def _skipped(what: str, examples: pl.Series) -> list[str]:
+    if examples.is_empty():
+        return []
+    return [f"{what} were skipped: {len(examples):,}, such as {str(examples[0] or '')[:60]!r}"]
 
 
 def _trading_dates(cells: pl.Series, order: DateOrder | None, table: str) -> pl.Series:
@@ -152,5 +150,5 @@ def _daily_only(rows: pl.DataFrame, table: str, trouble: list[str]) -> pl.DataFr
         rows = rows.filter(~pl.col("ticker").is_in(tickers.implode()))
         if rows.is_empty():
             raise InputError(f"{table}: {spacing} rows; labels need a price for every trading day")
-        trouble.append(f"{len(tickers):,} tickers with {spacing} rows were skipped, such as {tickers[0]}")
+        trouble += _skipped(f"tickers with {spacing} rows", tickers)
     return rows
