@@ -16,6 +16,7 @@ from finflag.documents.speakers import (
 )
 
 _MAX_TITLE_LINES = 3
+_HANG_UP = re.compile(r"(?:may|can|please) (?:now |all )*disconnect|Operator sign-?off")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +32,8 @@ class Candidate:
 
 def find_candidates(lines: list[str]) -> list[Candidate]:
     """Everything shaped like a speaker's name, with the job or firm on the lines under it."""
-    cues = [read_cue(line) for line in lines]
+    cue_of = {line: read_cue(line) for line in set(lines)}
+    cues = [cue_of[line] for line in lines]
     # A firm under a name can look like a name too, but only a speaker ever comes straight after speech.
     after_speech = {
         cue.speaker.key
@@ -94,22 +96,55 @@ def confirm(candidates: list[Candidate], lines: list[str]) -> list[Candidate]:
     speaking = [candidate for candidate in candidates if candidate.opening]
     if not _is_conversation(speaking):
         return []
-    turns = Counter(candidate.speaker.key for candidate in speaking)
-    mentions = Counter(candidate.speaker.key for candidate in candidates if not candidate.inline)
+    mentions = Counter(candidate.speaker.key for candidate in candidates)
+    on_own_line = {candidate.speaker.key for candidate in candidates if not candidate.inline}
+    listed_words = {
+        word for entry in candidates if not entry.opening for word in _name_words(entry.speaker.name)
+    }
     inline_layout = 2 * sum(candidate.inline for candidate in speaking) >= len(speaking)
-    confirmed = set()
-    for candidate in speaking:
-        key = candidate.speaker.key
+    hang_up = _hang_up(lines)
+    confirmed: set[str] = set()
+    operator_turns = 0
+    for candidate in candidates:
+        speaker = candidate.speaker
+        operator_turns += is_operator(speaker.name)
+        if speaker.key in confirmed or (candidate.start > hang_up and _is_stranger(speaker, mentions)):
+            continue
         if candidate.inline and not inline_layout:
-            is_speaker = is_operator(candidate.speaker.name) or mentions[key] > 0
+            is_speaker = is_operator(speaker.name) or (_is_full_name(speaker) and speaker.key in on_own_line)
+        elif not candidate.opening:
+            is_speaker = operator_turns > 1 and _is_full_name(speaker) and mentions[speaker.key] > 1
+        elif _is_evident(candidate):
+            is_speaker = True
+        elif candidate.start == 0 or heading(lines[candidate.start - 1]) in ("prepared", "qa"):
+            is_speaker = _is_full_name(speaker)
         else:
-            recurs = max(turns[key], mentions[key] + candidate.inline) > 1
-            is_speaker = _is_evident(candidate) or (
-                _is_full_name(candidate.speaker) and (recurs or _is_announced(candidate, lines))
+            # Prepared remarks can have subheadings, but questions and answers do not.
+            is_placed = (
+                not candidate.inline
+                and ends_sentence(lines[candidate.start - 1])
+                and (operator_turns > 1 or not listed_words.isdisjoint(_name_words(speaker.name)))
+            )
+            is_speaker = _is_full_name(speaker) and (
+                mentions[speaker.key] > 1 or is_placed or _is_announced(candidate, lines)
             )
         if is_speaker:
-            confirmed.add(key)
+            confirmed.add(speaker.key)
     return [candidate for candidate in candidates if candidate.speaker.key in confirmed]
+
+
+def _is_stranger(speaker: Speaker, mentions: Counter[str]) -> bool:
+    return mentions[speaker.key] == 1 and not is_operator(speaker.name) and not is_anonymous(speaker.name)
+
+
+def _hang_up(lines: list[str]) -> int:
+    """The line that ends the call. New names after it belong to a footer or to readers' comments."""
+    late = range(len(lines) - 1, len(lines) // 2, -1)
+    return next((index for index in late if _HANG_UP.search(lines[index][-200:])), len(lines))
+
+
+def _name_words(text: str) -> list[str]:
+    return re.findall(r"[A-Z][a-z]{2,}", text.title() if text.isupper() else text)
 
 
 def _is_evident(candidate: Candidate) -> bool:
@@ -121,15 +156,14 @@ def _is_evident(candidate: Candidate) -> bool:
 
 
 def _is_full_name(speaker: Speaker) -> bool:
-    return " " in speaker.name and JOB.search(speaker.name) is None
+    has_two_parts = " " in speaker.name or len(_name_words(speaker.name)) > 1
+    return has_two_parts and JOB.search(speaker.name) is None
 
 
 def _is_announced(candidate: Candidate, lines: list[str]) -> bool:
     """Whether the line before hands over to this person, or the person asks a question."""
-    before = (
-        set(re.findall(r"\b[A-Z][a-z]+", lines[candidate.start - 1][-200:])) if candidate.start else set()
-    )
-    return "?" in candidate.opening or not before.isdisjoint(candidate.speaker.name.title().split())
+    before = set(_name_words(lines[candidate.start - 1][-200:])) if candidate.start else set()
+    return "?" in candidate.opening or not before.isdisjoint(_name_words(candidate.speaker.name))
 
 
 def _is_conversation(speaking: list[Candidate]) -> bool:

@@ -7,22 +7,32 @@ from finflag.documents.lines import (
     heading,
     is_caption,
     is_notice,
+    is_prose,
     opens_with_greeting,
 )
 
+_DISTINCTIVE_LENGTH = 200  # Nobody says the same thing twice, word for word, at this length.
 _SIGN_OFF = re.compile(
-    r"\bdisconnect\b|\bconcludes? (?:\S+ ){0,8}?(?:(?:tele)?conference|call|webcast|program)\b|\bgoodbye\b"
+    r"\bdisconnect\b|\bconcludes? (?:\S+ ){0,8}?(?:(?:tele)?conference|call|webcast|program|today.s presentation)\b|\bgoodbye\b"
     r"|\bhave a (?:good|great|nice|wonderful) (?:day|evening|night|afternoon)|operator sign-?off",
     re.IGNORECASE,
 )
 _TALK = re.compile(
     r"\b(?:we|our|i|you|your|thanks?|everyone|everybody|replay|dial\w*|code|please|bye|goodbye|good|care"
-    r"|conference|concludes?|operator)\b",
+    r"|conference|disconnect|concludes?|operator)\b",
     re.IGNORECASE,
 )
 _CLOCK = r"\d{1,2}:\d\d?(?::\d\d)?"
 _ANNOTATION = re.compile(
     rf"[\[(](?:{_CLOCK}(?: ?[-–] ?{_CLOCK})?|[Pp]h|(?:[A-Z]+: ?)?[A-Z.]{{1,6}} ?[-+−]?\d+\.\d\d%)[\])]"
+)
+# Sites that publish calls sell stock tips, and advertise them in the middle of a speech.
+_PROMOTIONS = (
+    "Stock Advisor",
+    "InvestingPro",
+    "stocks we like better",
+    "best stocks for",
+    "See the 10 stocks",
 )
 _INTERRUPTION = re.compile(
     rf"advertisement|story continues(?: below)?|continue reading|page \d+(?: of \d+)?|{_CLOCK}"
@@ -33,17 +43,12 @@ _INTERRUPTION = re.compile(
 
 def spoken_opening(lines: list[str]) -> int:
     """Where speech starts in the lines before the first named speaker: past their end, if all is header."""
-    if lines and _is_prose(lines[0]) and not any(heading(line) for line in lines):
+    if lines and is_prose(lines[0]) and not any(heading(line) for line in lines):
         return 0
     for index, line in enumerate(lines):
-        if opens_with_greeting(line) and _is_prose(line):
+        if opens_with_greeting(line) and is_prose(line):
             return index
     return len(lines)
-
-
-def _is_prose(line: str) -> bool:
-    is_sentence = ends_sentence(line) or sum(word.islower() for word in line.split(maxsplit=20)) >= 6
-    return is_sentence and not is_caption(line) and not is_notice(line)
 
 
 def without_trailer(paragraphs: list[str]) -> list[str]:
@@ -65,7 +70,7 @@ def without_trailer(paragraphs: list[str]) -> list[str]:
 def _sounds_spoken(paragraph: str, signed_off: bool) -> bool:
     if is_caption(paragraph) and not paragraph.startswith(("[", "(")):
         return False
-    return _TALK.search(paragraph) is not None or (not signed_off and _is_prose(paragraph))
+    return _TALK.search(paragraph) is not None or (not signed_off and is_prose(paragraph))
 
 
 def without_annotations(lines: list[str]) -> list[str]:
@@ -75,6 +80,22 @@ def without_annotations(lines: list[str]) -> list[str]:
         if ("(" in line or "[" in line) and _ANNOTATION.search(line):
             marked = _ANNOTATION.sub("\0", line)
             line = " ".join(marked.replace(" \0", "").replace("\0", "").split())
-        if line and not _INTERRUPTION.fullmatch(line):
+        if line and not _INTERRUPTION.fullmatch(line) and not any(words in line for words in _PROMOTIONS):
             kept.append(line)
     return kept
+
+
+def second_copy_start(lines: list[str]) -> int:
+    """Where a page starts to print the whole call again: past the last line, if it does not."""
+    seen: set[str] = set()
+    for index, line in enumerate(lines):
+        if len(line) > _DISTINCTIVE_LENGTH and line in seen:
+            rest = [later in seen for later in lines[index:] if len(later) > _DISTINCTIVE_LENGTH]
+            if len(rest) < 5 or sum(rest) < 0.9 * len(rest):
+                break
+            first_at = {text: at for at, text in reversed(list(enumerate(lines)))}
+            while first_at[lines[index - 1]] < index - 1:
+                index -= 1
+            return index
+        seen.add(line)
+    return len(lines)

@@ -18,13 +18,21 @@ _HEADINGS: dict[Heading, str] = {
 _HEADING = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _HEADINGS.items()))
 _NOT_LETTER = re.compile("[^a-z]")
 
-_NOTICE = re.compile(
-    r"^(?:legal |important )?(?:disclaimers?|definitions|disclosures?|copyright policy)(?::|$)"
-    r"|^(?:copyright|\(c\)) .{0,30}\d{4}|©|all rights reserved|^duration: ?\d|^call (?:start|end):"
-    r"|\bthis (?:article|transcript)\b|\btranscripts? (?:is|are|was) (?:provided|produced|published)"
-    r"|^this document (?:contains|may|has been|is)|^\W*editor.s note|reserves the right to make changes"
-    r"|^(?:image|data) source:|^\[?end(?: of (?:call|transcript))?\]?$",
-    re.IGNORECASE,
+_NOTICE_START = re.compile(
+    r"(?:legal |important )?(?:disclaimers?|definitions|disclosures?|copyright policy)(?::|$)"
+    r"|(?:copyright|\(c\)) .{0,30}\d{4}|duration: ?\d|call (?:start|end):|(?:image|data) source:"
+    r"|this document (?:contains|may|has been|is)|\W*editor.s note|\[?end(?: of (?:call|transcript))?\]?$"
+)
+_NOTICE_PHRASES = (
+    "©",
+    "all rights reserved",
+    "this article",
+    "this transcript",
+    "transcripts are provided",
+    "reserves the right to make changes",
+)
+_CALL_TITLE = re.compile(
+    r"\b(?:earnings|conference|results|investor|analyst) ?call\b|\btranscript\b", re.IGNORECASE
 )
 _GREETING = (
     r"good (?:morning|afternoon|evening|day)|greetings|hello|hi|hey|welcome|ladies and gentlemen"
@@ -38,7 +46,11 @@ _OPENS_WITH_GREETING = re.compile(rf"(?:[\[(][^\])]{{1,30}}[\])] )?(?:{_GREETING
 _OPENS_WITH_REPLY = re.compile(rf"(?:{_REPLY})\b", re.IGNORECASE)
 
 _CONNECTORS = frozenset(
-    "of and the for at in to on with de del della der den di da du dos la le van von bin al el y plc".split()
+    ["of", "and", "the", "for", "at", "in", "to", "on", "with", "de", "del", "della", "der", "den", "di", "da", "du", "dos", "la", "le", "van", "von", "bin", "al", "el", "y", "plc", "ll"]
+)
+# Common in headings and menus, and in nobody's name.
+_TOPICS = frozenset(
+    ["analysis", "conference", "contents", "discussion", "earnings", "factors", "financial", "glossary", "guidance", "highlights", "income", "information", "newsletter", "note", "notes", "outlook", "overview", "quarter", "remarks", "report", "results", "revenue", "revenues", "review", "risk", "risks", "source", "statement", "statements", "stocks", "summary", "takeaways", "transcript", "transcripts", "update"]
 )
 _ENDS_SENTENCE = re.compile(r"""[.?!…。！？]["”’')\]]*$""")
 _ENDS_WITH_ABBREVIATION = re.compile(
@@ -59,9 +71,18 @@ def heading(line: str) -> Heading | None:
     return next(kind for kind in _HEADINGS if found[kind]) if found else None
 
 
+def names_a_call(line: str) -> bool:
+    """Whether the line could be the title of a call, and is not talk about one."""
+    if len(line) > 300 or not _CALL_TITLE.search(line) or opens_like_talk(line):
+        return False
+    return heading(line) in (None, "prepared") and (not ends_sentence(line) or line.lower().endswith(".m."))
+
+
 def is_notice(line: str) -> bool:
     """Whether a publisher wrote the line: a disclaimer, a credit or a copyright."""
-    return _NOTICE.search(line[:160]) is not None
+    start = line[:160].lower()
+    is_legal = _NOTICE_START.match(start) is not None or any(phrase in start for phrase in _NOTICE_PHRASES)
+    return is_legal and not opens_like_talk(line)
 
 
 def opens_with_greeting(line: str) -> bool:
@@ -77,11 +98,17 @@ def ends_sentence(line: str) -> bool:
     return _ENDS_SENTENCE.search(line[-6:]) is not None
 
 
+def is_prose(line: str) -> bool:
+    """Whether the line is a sentence, or a good part of one, that no publisher added."""
+    is_sentence = ends_sentence(line) or sum(word.islower() for word in line.split(maxsplit=20)) >= 6
+    return is_sentence and not is_caption(line) and not is_notice(line)
+
+
 def is_caption(line: str) -> bool:
     """Whether the line is capitalised words and no sentence: a name, a job, a firm, a menu item."""
     if len(line) > 250 or (ends_sentence(line) and not _ENDS_WITH_ABBREVIATION.search(line[-8:])):
         return False
-    if opens_like_talk(line) or line.endswith(("--", "—")) and not JOB.search(line) and " " not in line:
+    if opens_like_talk(line) or (line.endswith(("--", "—")) and not JOB.search(line) and " " not in line):
         return False
     words = line.split()
     lower = sum(word.islower() and word.strip(",") not in _CONNECTORS for word in words)
@@ -92,6 +119,8 @@ def is_name(text: str) -> bool:
     """Whether the words could be a person's name."""
     words = text.split()
     if not 1 <= len(words) <= 6 or not text[0].isupper() or opens_like_talk(text):
+        return False
+    if not _TOPICS.isdisjoint(text.lower().split()) and not JOB.search(text):
         return False
     return all(
         (word in _CONNECTORS or not word.islower()) and _NAME_WORD.fullmatch(word) for word in words

@@ -10,7 +10,7 @@ from finflag.documents.transcript import Speech
 _ANALYST_TITLE = re.compile(r"analyst|research division|equity research|audience", re.IGNORECASE)
 _MANAGEMENT_TITLE = re.compile(
     r"\b(?:chief|c[efot]o|officer|(?<!vice )president|chair\w*|treasurer|controller|counsel|investor relations|ir"
-    r"|executives?|management$|(?:company|corporate) (?:representative|speaker|participant))\b",
+    r"|executives?(?! director)|corprep|(?<![a-z] )management|(?:company|corporate) (?:representative|speaker|participant))\b",
     re.IGNORECASE,
 )
 _CALLS_ON_QUESTIONER = re.compile(

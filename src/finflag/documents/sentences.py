@@ -29,9 +29,12 @@ _STARTERS = _words(
     While Who Why With Within Would Yeah Yes Yet You Your"""
 )
 
-_STOP = re.compile(r"""([.?!…]+)(["”’')\]]*)|[。！？]+|[\[(]Operator [Ii]nstructions?[\])](?= [A-Z])""")
+# Every stop starts with one of a few characters, which lets the search skip quickly over the rest.
+_STOP = re.compile(
+    r"""[.?!…。！？\])](?:(?<=[.?!…])[.?!…]*(?P<closers>["”’')\]]*)|(?<=[。！？])|(?<=nstructions[\])])(?= [A-Z]))"""
+)
 _NEXT_WORD = re.compile(r"""["“‘'(\[]?([A-Za-z]+)(\.?)""")
-_ACRONYM = re.compile(r"(?:[a-z]\.)*[a-z]")
+_ACRONYM = re.compile(r"[a-z]|(?:\w+[-/])?(?:[a-z]\.)+[a-z]")
 _UNSPACED_START = re.compile(r"(?!Com\b|Net\b|Org\b)(?:[A-Z][a-z]+|I)(?:[ ,'’]|[.?!](?: |$))")
 _PLACE_PHRASE = re.compile(r"\b(?:in|outside|across|within|throughout|to|from|of|and) the $")
 _SUBJECT_AND_VERB = re.compile(
@@ -51,9 +54,10 @@ def sentence_spans(paragraph: str) -> Iterator[tuple[int, int]]:
 
 
 def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
-    marks, closers = stop.groups()
-    if marks is None:
+    closers = stop["closers"]
+    if closers is None:  # A Chinese or Japanese stop, or the end of "[Operator Instructions]".
         return True
+    marks = stop.group().removesuffix(closers)
     before = text[max(start, stop.start() - 40) : stop.start()]
     token = before.rpartition(" ")[2]
     if text[stop.end()] != " ":
@@ -81,7 +85,7 @@ def _full_stop_ends(before: str, token: str, text: str, following: int) -> bool:
         return is_answer or first.isupper()
     if word == "etc":
         return first.isupper()
-    if word in _SOMETIMES_FINAL or _ACRONYM.fullmatch(word.rpartition("-")[2]):
+    if word in _SOMETIMES_FINAL or _ACRONYM.fullmatch(word):
         if _starts_sentence(text, following):
             return True
         # "in the U.S. Margins rose" is two sentences; "the U.S. Army was" is one.

@@ -1,13 +1,14 @@
 """The ways in which a transcript says who speaks next."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 from finflag.documents.document import Role
-from finflag.documents.lines import JOB, heading, is_caption, is_name
+from finflag.documents.lines import heading, is_caption, is_name, opens_like_talk
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Speaker:
     """A name as printed, the job or firm beside it, and the role that a "Q" or "A" mark or a list gives."""
 
@@ -15,7 +16,7 @@ class Speaker:
     title: str = ""
     role: Role = "unknown"
 
-    @property
+    @cached_property
     def key(self) -> str:
         """The same for "JANE Q. DOE", "Jane Doe" and "JaneDoe"."""
         words = _LETTERS.findall(self.name.lower())
@@ -32,20 +33,23 @@ class Cue:
 
 _LETTERS = re.compile(r"[^\W_]+")
 _HONORIFICS = frozenset({"mr", "mrs", "ms", "dr", "jr", "sr", "ii", "iii", "iv", "phd", "cfa"})
-_OPERATOR = re.compile(r"(?:the |conference |call )*(?:operator|moderator|coordinator)\b", re.IGNORECASE)
+_OPERATOR = re.compile(r"(?:the |conference |call )*(?:operator|moderator|coordinator) ?\d?", re.IGNORECASE)
 _ANONYMOUS = re.compile(
-    r"(?:un(?:identified|known|verifi\w+|named) ?[a-z ]{0,30}|speaker[ _]?#?\w{0,2}|analysts?|executives?"
+    r"(?:un(?:identified|known|verifi\w+|named) ?[a-z ]{0,30}|speaker[ _]?#?\w{0,2}|analysts?(?: for .{1,40})?|executives?"
     r"|company representative|management|attendees?|shareholders?|participant|question|answer|[qa])(?: ?#?\d+)?",
     re.IGNORECASE,
 )
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d)?(?:\.\d+)?"
 _STAMP = re.compile(
-    rf"^[\[(]?{_CLOCK}[\])]? (?:[-–] )?| ?[\[(](?:{_CLOCK}|\d{{1,3}})[\])]| {_CLOCK}(?=:?$|: )"
+    rf"^[\[(]?{_CLOCK}[\])]? (?:[-–] )?| ?[\[(](?:{_CLOCK}|\d{{1,3}}|[Pp]h)[\])]| {_CLOCK}(?=:?$|: )"
 )
 _MARK_BEFORE = re.compile(r"([QA]) ?[-–—:] ?(?=\S)")
 _MARK_AFTER = re.compile(r" ([QA])$")
 _TITLE_SEPARATOR = re.compile(r" ?(?:--|[–—|]) ?| -(?: |$)?|- |, ?| (?=\([^()]*\)$)")
 _SPEECH_SEPARATOR = re.compile(r"(?<!\d):|:(?!\d)|\^")
+_DASHED_NAME = re.compile(r"\S+(?: [^\s,]+){1,4}? (?:--?|[–—]) ")
+_GLUED_FIRM = re.compile(r"([A-Z][a-z]+ [A-Za-z]+)-([A-Z]\w* .*)")
+_SENTENCE = re.compile(r" [a-z]+ [a-z]+ [a-z]+ [a-z]+ ")
 _MARKS: dict[str, Role] = {"Q": "analyst", "A": "management"}
 
 
@@ -60,7 +64,7 @@ def is_anonymous(name: str) -> bool:
 
 def read_cue(line: str) -> Cue | None:
     """Read "Name", "Name - Title", "Q - Name" or "Name, Title: speech", with any clock time beside it."""
-    if len(line) <= 250 and (speaker := read_speaker(line.rstrip(": "))):
+    if len(line) <= 250 and not _SENTENCE.search(line) and (speaker := read_speaker(line.rstrip(": "))):
         return Cue(speaker)
     separator = _SPEECH_SEPARATOR.search(line, 0, 160)
     if separator and (speaker := read_speaker(line[: separator.start()].strip())):
@@ -78,6 +82,8 @@ def read_speaker(label: str) -> Speaker | None:
         role, label = _MARKS[mark[1]], label[mark.end() :]
     name, title = [*_TITLE_SEPARATOR.split(label, maxsplit=1), ""][:2]
     name = name.strip()
+    if not is_name(name) and (glued := _GLUED_FIRM.fullmatch(label)):
+        name, title = glued.groups()
     if not (is_operator(name) or is_anonymous(name) or is_name(name)):
         return None
     if title and (_SPEECH_SEPARATOR.search(re.sub(r"\([^()]*\)", "", title)) or not _is_title(label, title)):
@@ -90,19 +96,12 @@ def read_speaker(label: str) -> Speaker | None:
 def _is_title(label: str, title: str) -> bool:
     if is_caption(title):
         return True
-    # After a dash, a job may be in lower case or end in a full stop.
-    is_dashed = " - " in label or " – " in label
-    return (
-        is_dashed
-        and " " in label.partition(" -")[0]
-        and JOB.search(title) is not None
-        and _is_mostly_capitals(title)
-    )
-
-
-def _is_mostly_capitals(text: str) -> bool:
-    words = text.split()
-    return 2 * sum(word.islower() for word in words) <= len(words)
+    # A full name and a dash are enough to excuse lower case or a stray full stop in the job or firm.
+    words = title.split()
+    lower = sum(word.isalpha() and word.islower() for word in words)
+    is_plain = 2 * lower < len(words) and not opens_like_talk(title) and not title.endswith(("?", "!"))
+    is_sentence = title.endswith(".") and lower > 1
+    return is_plain and not is_sentence and _DASHED_NAME.match(label) is not None
 
 
 def with_title(speaker: Speaker, title: str) -> Speaker:
@@ -110,7 +109,7 @@ def with_title(speaker: Speaker, title: str) -> Speaker:
     role = speaker.role
     if mark := _MARK_AFTER.search(f" {title}"):
         role, title = _MARKS[mark[1]], title[:-1]
-    return replace(speaker, title=f"{speaker.title} {title}".strip(), role=role)
+    return Speaker(speaker.name, f"{speaker.title} {title}".strip(), role)
 
 
 def can_be_title(line: str) -> bool:

@@ -3,14 +3,22 @@
 import re
 from dataclasses import dataclass, replace
 
+from finflag.documents.cleaning import clean_lines
 from finflag.documents.cues import Candidate, confirm, find_candidates
 from finflag.documents.document import Role
-from finflag.documents.furniture import spoken_opening, without_annotations, without_trailer
-from finflag.documents.lines import ends_sentence, heading
+from finflag.documents.furniture import (
+    second_copy_start,
+    spoken_opening,
+    without_annotations,
+    without_trailer,
+)
+from finflag.documents.limits import count_words
+from finflag.documents.lines import ends_sentence, heading, is_notice, is_prose, names_a_call, opens_like_talk
+from finflag.documents.pages import join_pages, running_lines
 from finflag.documents.speakers import Speaker, is_operator
+from finflag.documents.unfolding import unfold
 from finflag.documents.wrapping import full_line_length, rejoin
 
-_CALL_TITLE = re.compile(r"\b(?:earnings|conference|results) ?call\b|\btranscript\b", re.IGNORECASE)
 _LIST_ROLES: dict[str | None, Role] = {"management": "management", "analyst": "analyst"}
 
 
@@ -32,34 +40,48 @@ class Transcript:
     speeches: list[Speech]
 
 
-def parse_transcript(lines: list[str]) -> Transcript:
+def parse_text(text: str) -> Transcript:
     """Take a call apart. Text in which nobody is named comes back whole, as one speech."""
+    count_words(text)
+    return _parse_lines(unfold(clean_lines(join_pages(text) if "\f" in text else text)))
+
+
+def _parse_lines(lines: list[str]) -> Transcript:
     candidates = find_candidates(lines)
     cues = confirm(candidates, lines)
     full_length = full_line_length(lines)
-    first = _first_turn(cues, candidates, lines)
+    roles = _list_roles(lines, candidates)
+    first = _first_turn(cues, candidates, roles)
     if first is None:
         return _without_speakers(lines, full_length)
-    last = next(cue for cue in reversed(cues) if cue.opening)
+    if (end := second_copy_start(lines)) < len(lines):
+        return _parse_lines(lines[:end])
+    last = _last_turn(cues, first, lines)
     turns = [cue for cue in cues if first.start <= cue.start <= last.start]
 
     opening = spoken_opening(lines[: first.start])
+    for entry in candidates:
+        if entry.end <= opening and entry.opening and not entry.inline and roles[entry.start] != "unknown":
+            opening = entry.end  # Speech with no name over it, straight after the list of participants.
     if opening == first.start and _is_mostly_before(first.start, lines):
         opening = 0
     blocks = _blocks(lines, opening, turns)
-    speeches = [
-        replace(block, paragraphs=rejoin(without_annotations(block.paragraphs), full_length))
-        for block in blocks
-    ]
+    running = running_lines([line for block in blocks for line in block.paragraphs]) if full_length else set()
+    speeches = []
+    for block in blocks:
+        spoken = without_annotations([line for line in block.paragraphs if line not in running])
+        speeches.append(replace(block, paragraphs=rejoin(spoken, full_length)))
     speeches[-1] = replace(speeches[-1], paragraphs=without_trailer(speeches[-1].paragraphs))
     listed = [entry for entry in candidates if entry.start < opening or entry.start > last.start]
-    return Transcript(lines[:opening], _participants(listed, lines), speeches)
+    return Transcript(
+        lines[:opening], [replace(entry.speaker, role=roles[entry.start]) for entry in listed], speeches
+    )
 
 
 def _without_speakers(lines: list[str], full_length: int | None) -> Transcript:
     """A title that names a call, then a greeting, marks a header. Other prose has none."""
     opening = spoken_opening(lines)
-    is_call = any(_CALL_TITLE.search(line) and not ends_sentence(line) for line in lines[:opening])
+    is_call = any(map(names_a_call, lines[:opening]))
     if not is_call:
         return Transcript([], [], [Speech(None, rejoin(lines, full_length))])
     if _is_mostly_before(opening, lines):
@@ -77,9 +99,8 @@ def _is_mostly_before(index: int, lines: list[str]) -> bool:
     return sum(sizes[:index]) > max(3 * sum(sizes[index:]), 2000) or index == len(lines)
 
 
-def _first_turn(cues: list[Candidate], candidates: list[Candidate], lines: list[str]) -> Candidate | None:
+def _first_turn(cues: list[Candidate], candidates: list[Candidate], roles: list[Role]) -> Candidate | None:
     listed = {entry.speaker.key for entry in candidates if not entry.opening}
-    roles = _list_roles(lines)
     for cue in cues:
         # Speech with no name over it can follow the list of analysts, and is not the last analyst's.
         ends_list = roles[cue.start] == "analyst" and cue.speaker.title and cue.speaker.key not in listed
@@ -88,26 +109,37 @@ def _first_turn(cues: list[Candidate], candidates: list[Candidate], lines: list[
     return None
 
 
+def _last_turn(cues: list[Candidate], first: Candidate, lines: list[str]) -> Candidate:
+    """After the last sure talk, a notice or a list of participants ends the call, unless the call goes on."""
+    turns = [cue for cue in cues if cue.opening and cue.start >= first.start]
+    sure = [cue for cue in turns if is_operator(cue.speaker.name) or opens_like_talk(cue.opening)]
+    after = range((sure or turns)[-1].end, len(lines))
+    end = next(
+        (at for at in after if is_notice(lines[at]) or heading(lines[at]) == "participants"), len(lines)
+    )
+    spoke = {cue.speaker.key for cue in turns if cue.start < end}
+    return [cue for cue in turns if cue.start < end or (cue.speaker.key in spoke and is_prose(cue.opening))][
+        -1
+    ]
+
+
 def _is_broker(speaker: Speaker) -> bool:
     return not is_operator(speaker.name) and not re.search(
         r"(?i)relations|officer|president|\bIR\b", speaker.title
     )
 
 
-def _list_roles(lines: list[str]) -> list[Role]:
+def _list_roles(lines: list[str], candidates: list[Candidate]) -> list[Role]:
     """For each line, the role that the heading above gives to the people listed under it."""
     roles: list[Role] = []
     role: Role = "unknown"
-    for line in lines:
-        if (kind := heading(line)) or len(line) > 250:
+    titles = {index for entry in candidates for index in range(entry.start, entry.end)}
+    for index, line in enumerate(lines):
+        kind = None if index in titles else heading(line)
+        if kind or len(line) > 250:
             role = _LIST_ROLES.get(kind, "unknown")
         roles.append(role)
     return roles
-
-
-def _participants(entries: list[Candidate], lines: list[str]) -> list[Speaker]:
-    roles = _list_roles(lines)
-    return [replace(entry.speaker, role=roles[entry.start]) for entry in entries]
 
 
 def _blocks(lines: list[str], opening: int, turns: list[Candidate]) -> list[Speech]:
@@ -119,7 +151,7 @@ def _blocks(lines: list[str], opening: int, turns: list[Candidate]) -> list[Spee
     while index < len(lines):
         line, turn = lines[index], starts.get(index)
         index += 1
-        if turn and not turn.opening and not blocks[-1].paragraphs and line.endswith("."):
+        if turn and not turn.opening and line.endswith(".") and " - " not in line and " – " not in line:
             blocks[-1].paragraphs.append(line)  # An operator who says only "Jane Doe, Acme Inc."
         elif turn:
             blocks.append(Speech(turn.speaker, [turn.opening] if turn.inline else [], in_qa))

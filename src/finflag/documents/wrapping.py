@@ -1,6 +1,6 @@
 """Lines broken to fit a page -> paragraphs."""
 
-from finflag.documents.lines import ends_sentence
+from finflag.documents.lines import ends_sentence, is_notice
 
 _WIDEST_PAGE = 220
 _FULL_SHARE = 0.7  # In proportional type, a full line can have this few of the characters of the longest.
@@ -38,5 +38,5 @@ def rejoin(lines: list[str], full_length: int | None) -> list[str]:
 
 def _continues(previous: str, line: str, full_length: int | None) -> bool:
     if full_length is not None and len(previous) >= full_length:
-        return True
+        return not (ends_sentence(previous) and is_notice(line))
     return line[0].islower() and not ends_sentence(previous)
