@@ -1,9 +1,12 @@
 """Writing that leaves either the old file or the whole new one, whenever the process dies."""
 
 import os
+import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -37,3 +40,53 @@ def write_atomically(path: Path, content: bytes) -> None:
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class OutputFolder:
+    """A folder in which finflag owns ``names``, and leaves all else alone. They change all together or not at all.
+
+    New contents are written aside, and one rename commits them. Whoever opens the folder next
+    completes a swap that was cut short. The last name arrives last, so it marks a whole folder.
+    """
+
+    path: Path
+    names: tuple[str, ...]
+
+    def settle(self) -> None:
+        ready = self.path / ".finflag-ready"
+        if not ready.is_dir():
+            return
+        with writing(self.path):
+            arriving = [name for name in self.names if (ready / name).exists()]
+            for name in reversed(arriving):
+                if (self.path / name).exists():
+                    (self.path / name).rename(ready / f"replaced-{name}")
+            for name in arriving:
+                (ready / name).rename(self.path / name)
+            shutil.rmtree(ready)
+
+    def check(self, *, overwrite: bool) -> None:
+        """Raise now what :meth:`staged` would raise after hours of work."""
+        with writing(self.path):
+            self.settle()
+            present = [name for name in self.names if (self.path / name).exists()]
+            if present and not overwrite:
+                raise StorageError(f"{self.path} already holds {present[-1]}; give --overwrite to replace it")
+            nearest = next(path for path in (self.path, *self.path.absolute().parents) if path.exists())
+            tempfile.TemporaryFile(dir=nearest).close()
+
+    @contextmanager
+    def staged(self, *, overwrite: bool) -> Iterator[Path]:
+        """An empty folder to fill with all of ``names``."""
+        self.check(overwrite=overwrite)
+        staging = self.path / f".finflag-{uuid.uuid4().hex}"
+        try:
+            with writing(self.path):
+                staging.mkdir(parents=True)
+                yield staging
+                self.check(overwrite=overwrite)
+                staging.rename(self.path / ".finflag-ready")
+            self.settle()
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)

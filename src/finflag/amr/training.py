@@ -31,7 +31,7 @@ HELD_OUT_SHARE = 0.08
 
 @dataclass(frozen=True, kw_only=True)
 class ParserTraining:
-    epochs: int = 16
+    epochs: int = 12
     learning_rate: float = 3e-3
     words_a_batch: int = 600
     seed: int = 0

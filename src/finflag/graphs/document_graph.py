@@ -2,11 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
+from typing import get_args
 
 import numpy as np
 from scipy import sparse
 
+from finflag.documents.document import Document, Role, Section
 from finflag.graphs.analysis import Analysis, Quantised
+
+# Saved models hold a vector for each, in this order.
+VOICES = {voice: number for number, voice in enumerate(product(get_args(Role), get_args(Section)))}
+
+
+def voices_of(document: Document) -> np.ndarray:
+    """Each sentence's role and section, as one number."""
+    return np.array([VOICES[each.turn.role, each.turn.section] for each in document.sentences], np.uint8)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,11 +29,11 @@ class DocumentGraph:
     """
 
     documents: int
-    sentences: int
+    voices: np.ndarray  # [sentences]
     starts: np.ndarray  # [nodes + 1]
     sources: np.ndarray  # [edges]
-    vectors: np.ndarray  # [distinct words, width]
-    vector_rows: np.ndarray  # [concepts]: nodes on the same word share a row of vectors
+    vectors: np.ndarray  # [1 + distinct words, width]: the zero vector of the virtual nodes comes first
+    vector_rows: np.ndarray  # [nodes]: nodes on the same word share a row of vectors
 
     @property
     def nodes(self) -> int:
@@ -41,14 +52,14 @@ class DocumentGraph:
         return counts
 
 
-def build_graph(analyses: Sequence[Analysis]) -> DocumentGraph:
+def build_graph(analyses: Sequence[Analysis], voices: Sequence[np.ndarray]) -> DocumentGraph:
     """Join each sentence node to its concepts, to the next sentence node, and to its document node."""
     sentence_counts = [len(analysis.roots) for analysis in analyses]
     next_sentence = len(analyses)
     next_concept = next_sentence + sum(sentence_counts)
-    vectors = np.empty((sum(len(each.word_scales) for each in analyses), analyses[0].word_vectors.shape[1]), np.float32)
-    next_row = 0
-    pairs, rows = [], []
+    vectors = np.empty((1 + sum(len(each.word_scales) for each in analyses), analyses[0].word_vectors.shape[1]), np.float32)
+    vectors[0], next_row = 0, 1
+    pairs, rows = [], [np.zeros(next_concept, np.int64)]
     for document, (analysis, count) in enumerate(zip(analyses, sentence_counts, strict=True)):
         sentences = next_sentence + np.arange(count)
         concepts = next_concept + np.arange(len(analysis.node_words))
@@ -67,7 +78,7 @@ def build_graph(analyses: Sequence[Analysis]) -> DocumentGraph:
     adjacency = sparse.csr_array((np.ones(edges.shape[1], bool), tuple(edges)))  # Parallel edges collapse.
     return DocumentGraph(
         documents=len(analyses),
-        sentences=sum(sentence_counts),
+        voices=np.concatenate(voices).astype(np.int32),
         starts=adjacency.indptr.astype(np.int32),
         sources=adjacency.indices.astype(np.int32),
         vectors=vectors,

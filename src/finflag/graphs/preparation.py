@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,22 +17,33 @@ from finflag.documents.words import word_spans
 from finflag.encoder.batching import map_sentences, thread_a_core
 from finflag.encoder.encoder import Encoder
 from finflag.graphs.analysis import Analysis, SentenceAnalysis
+from finflag.graphs.document_graph import DocumentGraph, build_graph, voices_of
 from finflag.graphs.store import ENTRY, Store
 
 # Raise this when a change to word splitting or pooling gives other results: it keys the store.
 PREPARATION_VERSION = 1
 
 
+class Prepared(NamedTuple):
+    key: str
+    analysis: Analysis
+    voices: np.ndarray
+    reused: bool
+
+    def graph(self) -> DocumentGraph:
+        return build_graph([self.analysis], [self.voices])
+
+
 class Preparer:
     """With the parser's own encoder, one pass serves both the parse and the node vectors."""
 
-    def __init__(self, *, encoder: str | None = None, parser: Path | None = None, store: Store | None = None) -> None:
+    def __init__(self, *, encoder: str | Path | None = None, parser: str | Path | None = None, store: Store | None = None) -> None:
         self.store = store or Store()
-        self.parser = Parser.load(parser or BUNDLED)
+        self.parser = Parser.load(Path(parser or BUNDLED))
         self._parser_encoder = Encoder(self.parser.encoder)
         self.encoder = self._parser_encoder
         if encoder and encoder != self.parser.encoder:
-            self.encoder = Encoder(encoder)
+            self.encoder = Encoder(str(encoder))
             if self.encoder.identity == self._parser_encoder.identity:
                 self._parser_encoder = self.encoder
 
@@ -70,21 +82,23 @@ class Preparer:
         wait = map_sentences(pool, self._analyse, words)
         return lambda: Analysis.join(wait(), np.array([span for each in spans for span in each]))
 
-    def prepare(self, documents: Iterable[Document]) -> Iterator[str]:
-        """Put each document in the store, unless it is there and intact, and yield its key."""
+    def prepare(self, documents: Iterable[Document]) -> Iterator[Prepared]:
+        """Analyse and store each document, unless the store has it intact."""
         self.store.sweep()
-        started: deque[tuple[str, Callable[[], Analysis] | None]] = deque()
+        started: deque[tuple[str, Document, Analysis | Callable[[], Analysis]]] = deque()
 
-        def finish() -> str:
-            key, wait = started.popleft()
-            if wait:
-                self.store.write(key, wait())
-            return key
+        def finish() -> Prepared:
+            key, document, work = started.popleft()
+            if isinstance(work, Analysis):
+                return Prepared(key, work, voices_of(document), reused=True)
+            analysis = work()
+            self.store.write(key, analysis)
+            return Prepared(key, analysis, voices_of(document), reused=False)
 
         with thread_a_core() as pool:
             for document in documents:
                 key = self.key(document)
-                started.append((key, None if self.store.read(key) else self._start(pool, document)))
+                started.append((key, document, self.store.read(key) or self._start(pool, document)))
                 if len(started) > 1:  # One document ahead keeps the cores busy while this thread reads and writes.
                     yield finish()
             while started:

@@ -1,0 +1,124 @@
+"""The paper's network in finflag and in PyG, side by side, on graphs of real calls.
+
+    python benchmarks/network.py CALLS [--graphs 5]
+
+The graphs are the parser's; their node vectors are random and 768 wide, as FinBERT's are.
+Each contender has a process of its own, so that memory is its own too. They take turns graph by graph.
+"""
+
+import argparse
+import ctypes
+import dataclasses
+import multiprocessing
+import re
+import statistics
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import torch
+from pyg_reference import ReferenceNetwork, reference_inputs
+from torch.nn import functional
+
+from finflag.documents.corpus import load_corpus
+from finflag.graphs.preparation import Preparer
+from finflag.networks.flag import Architecture, FlagNetwork
+
+INPUTS = 768
+CONTENDERS = "finflag", "PyG", "PyG compiled"
+state = {}
+
+
+def real_graphs(source, count):
+    calls = load_corpus(source).calls
+    chosen = [calls[index] for index in np.random.default_rng(0).choice(len(calls), count, replace=False)]
+    for prepared in Preparer().prepare(call.read() for call in chosen):
+        graph = prepared.graph()
+        vectors = np.random.default_rng(0).standard_normal((len(graph.vectors), INPUTS), np.float32)
+        vectors[0] = 0
+        yield dataclasses.replace(graph, vectors=vectors)
+
+
+def start(name, graphs):
+    torch.manual_seed(0)
+    network = FlagNetwork(inputs=INPUTS, classes=2, architecture=Architecture())
+    inputs = [(graph,) for graph in graphs]
+    if name != "finflag":
+        network, inputs = ReferenceNetwork(network), [reference_inputs(graph) for graph in graphs]
+    optimiser = torch.optim.Adam(network.parameters(), lr=1e-5, fused=True)
+    if name == "PyG compiled":
+        network = torch.compile(network, dynamic=True)
+    state.update(network=network, inputs=inputs, optimiser=optimiser)
+
+
+def train(number):
+    state["optimiser"].zero_grad()
+    functional.cross_entropy(state["network"](*state["inputs"][number]), torch.tensor([1])).backward()
+    state["optimiser"].step()
+
+
+@torch.no_grad()
+def infer(number):
+    state["network"](*state["inputs"][number])
+
+
+def seconds(task, number):
+    started = time.perf_counter()
+    task(number)
+    return time.perf_counter() - started
+
+
+def megabytes(task, number):
+    """The rise in resident memory during the task (Linux)."""
+
+    def status(field):
+        return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+    before = status("VmRSS")
+    task(number)
+    return status("VmHWM") - before
+
+
+def product_seconds(task, number):
+    with torch.profiler.profile() as profile:
+        task(number)
+    products = (event for event in profile.key_averages() if re.search(r"::(add)?mm|_linear_", event.key))
+    return sum(event.self_cpu_time_total for event in products) / 1e6
+
+
+def main():
+    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments.add_argument("calls")
+    arguments.add_argument("--graphs", type=int, default=5)
+    arguments.add_argument("--rounds", type=int, default=3)
+    arguments.add_argument("--contenders", nargs="+", default=CONTENDERS, choices=CONTENDERS)
+    options = arguments.parse_args()
+    graphs = list(real_graphs(options.calls, options.graphs))
+    nodes, edges = (statistics.mean(getattr(graph, name) for graph in graphs) for name in ("nodes", "edges"))
+    print(f"{len(graphs)} graphs of {nodes:.0f} nodes and {edges:.0f} edges; {torch.get_num_threads()} threads")
+    spawn = multiprocessing.get_context("spawn")
+    pools = {name: ProcessPoolExecutor(1, spawn, start, (name, graphs)) for name in options.contenders}
+
+    def measure(name, how, task, number):
+        return pools[name].submit(how, task, number).result()
+
+    for task in (train, infer):
+        times = {name: np.empty((options.rounds + 1, len(graphs))) for name in pools}
+        for turn, number in np.ndindex(options.rounds + 1, len(graphs)):
+            for name in pools:
+                times[name][turn, number] = measure(name, seconds, task, number)
+        # The first round compiles and warms up.
+        usual = {name: np.median(each[1:], axis=0).mean() for name, each in times.items()}
+        for name in pools:
+            memory = statistics.mean(measure(name, megabytes, task, number) for number in range(len(graphs)))
+            ratio = usual[name] / usual["finflag"]
+            print(f"{task.__name__:6}{name:14}{usual[name]:7.3f} s {ratio:5.1f}x {memory:6.0f} MB")
+        floor = statistics.mean(measure("finflag", product_seconds, task, number) for number in range(len(graphs)))
+        print(f"{task.__name__:6}{'its products':14}{floor:7.3f} s")
+
+
+if __name__ == "__main__":
+    main()

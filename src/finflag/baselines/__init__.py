@@ -1,0 +1,1 @@
+"""Cheaper methods that FLAG has to beat."""

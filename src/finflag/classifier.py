@@ -1,0 +1,170 @@
+"""The public estimator."""
+
+import dataclasses
+import datetime
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+
+from finflag import scoring
+from finflag.documents.corpus import Corpus, ReadOptions, load_corpus
+from finflag.documents.omissions import Omission, report_omissions
+from finflag.errors import InputError
+from finflag.graphs.preparation import Preparer
+from finflag.graphs.store import Store
+from finflag.market.labels import LabelRule
+from finflag.model import Model, model_folder, trained_model
+from finflag.training.dataset import as_date, build_dataset
+from finflag.training.presets import Preset, find_preset
+from finflag.training.splits import Split, split_dataset
+
+Day = str | datetime.date | None
+
+
+class FlagClassifier(ClassifierMixin, BaseEstimator):
+    """Classifies long documents, in scikit-learn's manner.
+
+    Wherever ``calls`` is asked for, it may be a file, a folder, a data frame, a text, or a list of
+    texts and paths.
+
+    Args:
+        preset: ``"default"``, ``"paper"``, or a :class:`Preset`.
+        encoder: A Hugging Face name or folder, in place of the preset's.
+        parser: A parser file, in place of the bundled one.
+        epochs: Run exactly this many. The best on validation is still the one kept.
+        seed: The same seed gives the same model.
+        store: Where prepared documents are kept. By default, the user's cache folder.
+        reading: Column names and overrides for ``calls``.
+    """
+
+    def __init__(
+        self,
+        *,
+        preset: str | Preset = "default",
+        encoder: str | Path | None = None,
+        parser: str | Path | None = None,
+        epochs: int | None = None,
+        seed: int = 0,
+        store: str | Path | None = None,
+        reading: ReadOptions | None = None,
+    ) -> None:
+        self.preset = preset
+        self.encoder = encoder
+        self.parser = parser
+        self.epochs = epochs
+        self.seed = seed
+        self.store = store
+        self.reading = reading
+
+    def fit(
+        self,
+        calls: Any,
+        y: Iterable[Any] | None = None,
+        *,
+        prices: Any = None,
+        rule: LabelRule | None = None,
+        until: Day = None,
+        output: str | Path | None = None,
+        overwrite: bool = False,
+    ) -> "FlagClassifier":
+        """Learn ``y``, or else the moves in ``prices``, or else the table's label column.
+
+        The newest fifth of the calls up to ``until`` chooses the epoch. ``omissions_`` lists the calls that
+        were left out. With ``output`` the model is saved there, and can be resumed until it is.
+        """
+        if output:
+            model_folder(output).check(overwrite=overwrite)
+        dataset = build_dataset(self.corpus(calls), labels=y, prices=prices, rule=rule, until=as_date(until))
+        with self.fitting(split_dataset(dataset, test=False, seed=self.seed)):
+            if output:
+                self.save(output, overwrite=overwrite)
+        return self
+
+    @contextmanager
+    def fitting(self, split: Split) -> Iterator[None]:
+        """Fit on a given split. A failure inside the block keeps the run's checkpoint."""
+        preset = find_preset(self.preset)
+        if self.epochs is not None:
+            schedule = dataclasses.replace(preset.schedule, epochs=self.epochs, patience=None)
+            preset = dataclasses.replace(preset, schedule=schedule)
+        report_omissions(split.omissions)
+        preparer = Preparer(encoder=self.encoder or preset.encoder, parser=self.parser, store=Store(self.store))
+        with trained_model(split, preset=preset, preparer=preparer, seed=self.seed) as self.model_:
+            self.omissions_ = split.omissions
+            yield
+
+    def corpus(self, calls: Any) -> Corpus:
+        return load_corpus(calls, self.reading)
+
+    @property
+    def _model(self) -> Model:
+        if not hasattr(self, "model_"):
+            raise NotFittedError("call fit, or FlagClassifier.load, first")
+        return self.model_
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.array(self._model.record.classes)
+
+    def predictions(self, calls: Any) -> scoring.Predictions:
+        """A table by id. A document that cannot be read is listed, and the rest are scored."""
+        return scoring.predict(self._model, self.corpus(calls))
+
+    def predict_proba(self, calls: Any) -> np.ndarray:
+        """[documents, classes], in the order of ``classes_``."""
+        return _every_row(*scoring.class_probabilities(self._model, self.corpus(calls))[1:])
+
+    def predict(self, calls: Any) -> np.ndarray:
+        return self.classes_[self.predict_proba(calls).argmax(1)]
+
+    def transform(self, calls: Any) -> np.ndarray:
+        """The document nodes' vectors, [documents, width]."""
+        return _every_row(*scoring.document_vectors(self._model, self.corpus(calls))[1:])
+
+    def evaluate(
+        self,
+        calls: Any,
+        y: Iterable[Any] | None = None,
+        *,
+        prices: Any = None,
+        test_from: Day = None,
+        test_until: Day = None,
+        include_seen: bool = False,
+    ) -> scoring.Evaluation:
+        """Score the calls that the model has not seen. Prices are labelled by the rule it was trained with."""
+        rule = LabelRule(**self._model.record.label_rule or {}) if prices is not None else None
+        dataset = build_dataset(self.corpus(calls), labels=y, prices=prices, rule=rule, until=as_date(test_until))
+        return scoring.evaluate(self._model, dataset, test_from=as_date(test_from), include_seen=include_seen)
+
+    def save(self, path: str | Path, *, overwrite: bool = False) -> None:
+        self._model.save(path, overwrite=overwrite)
+
+    @classmethod
+    def load(
+        cls,
+        path: str | Path,
+        *,
+        encoder: str | Path | None = None,
+        store: str | Path | None = None,
+        reading: ReadOptions | None = None,
+    ) -> "FlagClassifier":
+        """Open a model's or a study's folder. ``encoder`` is needed only if the model's encoder has moved."""
+        model = Model.load(path, store=Store(store), encoder=encoder)
+        classifier = cls(
+            preset=model.preset, encoder=model.preparer.encoder.name, seed=model.record.seed, store=store, reading=reading
+        )
+        classifier.model_ = model
+        return classifier
+
+
+def _every_row(rows: np.ndarray, omissions: list[Omission]) -> np.ndarray:
+    """An array has no ids, so a missing row would shift the rest."""
+    if omissions:
+        name, reason = omissions[0]
+        raise InputError(f"document {name} is {reason}. `predictions` scores the others and lists such ones")
+    return rows

@@ -1,0 +1,130 @@
+"""Commands that train and apply document models."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from finflag.cli.options import (
+    Calls,
+    EncoderName,
+    Json,
+    ModelFolder,
+    OutputFile,
+    OutputFolder,
+    Overwrite,
+    Prices,
+    Reading,
+    Rule,
+    Settings,
+    StoreFolder,
+    TestFrom,
+    TestUntil,
+)
+from finflag.cli.output import emit, finish, show_metrics
+from finflag.progress import log
+
+
+def study(
+    calls: Calls,
+    output: OutputFolder,
+    prices: Prices,
+    rule: Rule,
+    settings: Settings,
+    reading: Reading,
+    test_from: TestFrom = None,
+    test_until: TestUntil = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Does the text predict the label? Train on older calls, test on newer, and compare with baselines."""
+    from finflag.classifier import FlagClassifier
+    from finflag.study.run import run_study
+
+    result = run_study(
+        calls,
+        output,
+        prices=prices,
+        rule=rule,
+        test_from=test_from,
+        test_until=test_until,
+        classifier=FlagClassifier(**settings, reading=reading),
+        overwrite=overwrite,
+    )
+    show_metrics(result.metrics)
+    log.info("Wrote results.json, predictions.csv and the model to %s", output)
+    finish(result.omissions)
+
+
+def train(
+    calls: Calls,
+    output: OutputFolder,
+    prices: Prices,
+    rule: Rule,
+    settings: Settings,
+    reading: Reading,
+    until: Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="Leave out later calls.")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Train a model. The newest fifth of the calls chooses the epoch. A killed run resumes."""
+    from finflag.classifier import FlagClassifier
+
+    classifier = FlagClassifier(**settings, reading=reading)
+    classifier.fit(calls, prices=prices, rule=rule, until=until, output=output, overwrite=overwrite)
+    log.info("Wrote the model to %s", output)
+    finish(classifier.omissions_)
+
+
+def evaluate(
+    calls: Calls,
+    model: ModelFolder,
+    prices: Prices,
+    reading: Reading,
+    test_from: TestFrom = None,
+    test_until: TestUntil = None,
+    include_seen: Annotated[bool, typer.Option("--include-seen", help="Score training documents too.")] = False,
+    as_json: Json = False,
+    encoder: EncoderName = None,
+    store: StoreFolder = None,
+) -> None:
+    """Measure a model on labelled calls that it has not seen."""
+    from finflag.classifier import FlagClassifier
+    from finflag.documents.omissions import report_omissions
+
+    classifier = FlagClassifier.load(model, encoder=encoder, store=store, reading=reading)
+    result = classifier.evaluate(
+        calls, prices=prices, test_from=test_from, test_until=test_until, include_seen=include_seen
+    )
+    report_omissions(result.omissions)
+    log.info("Scored on %s", result.scored_on)
+    if as_json:
+        emit(json.dumps(vars(result.metrics) | {"scored_on": result.scored_on}) + "\n")
+    else:
+        show_metrics({"flag": result.metrics})
+    finish(result.omissions)
+
+
+def predict(
+    calls: Calls,
+    model: ModelFolder,
+    reading: Reading,
+    output: OutputFile = None,
+    encoder: EncoderName = None,
+    store: StoreFolder = None,
+) -> None:
+    """Score documents: id, prediction, and the probability of "up" or of the second class."""
+    from finflag.classifier import FlagClassifier
+    from finflag.documents.omissions import report_omissions
+    from finflag.spreadsheet import to_csv
+
+    result = FlagClassifier.load(model, encoder=encoder, store=store, reading=reading).predictions(calls)
+    emit(to_csv(result.table), output)
+    report_omissions(result.omissions)
+    finish(result.omissions)
+
+
+def demo(output: OutputFolder, overwrite: Overwrite = False) -> None:
+    """Write made-up calls and prices, for trying the other commands."""
+    from finflag.study.made_up import write_made_up
+
+    write_made_up(output, overwrite=overwrite)
+    log.info("Wrote made-up-calls.csv and made-up-prices.csv to %s. No company or price in them is real.", output)

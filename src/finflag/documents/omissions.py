@@ -1,0 +1,53 @@
+"""Documents that a run leaves out. None vanishes: each has its reason."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from finflag.documents.call import Call
+from finflag.documents.corpus import Corpus
+from finflag.documents.document import Document
+from finflag.errors import InputError
+from finflag.progress import log
+
+UNREADABLE = "unreadable"
+
+
+class Omission(NamedTuple):
+    """``reason`` reads ``kind: detail``."""
+
+    id: str
+    reason: str
+
+    @property
+    def kind(self) -> str:
+        return self.reason.partition(":")[0]
+
+
+def unreadable(corpus: Corpus) -> list[Omission]:
+    return [Omission(failure.id, f"{UNREADABLE}: {failure.reason}") for failure in corpus.failures]
+
+
+def read_each(calls: Iterable[Call], omissions: list[Omission]) -> Iterator[tuple[Call, Document]]:
+    """The calls that can be read. The others are added to ``omissions``."""
+    for call in calls:
+        try:
+            yield call, call.read()
+        except InputError as error:
+            omissions.append(Omission(call.id, f"{UNREADABLE}: {error}"))
+
+
+def report_omissions(omissions: Sequence[Omission]) -> None:
+    """Log every unreadable document, and a count for each other kind of reason."""
+    for omission in omissions:
+        if omission.kind == UNREADABLE:
+            log.warning("%s is %s", omission.id, omission.reason)
+    for kind, count in Counter(omission.kind for omission in omissions).most_common():
+        log.info("Left out, %s: %d (first: %s)", kind, count, next(o.id for o in omissions if o.kind == kind))
+
+
+def nothing_readable(omissions: Sequence[Omission]) -> InputError:
+    if len(omissions) == 1:
+        return InputError(omissions[0].reason.removeprefix(f"{UNREADABLE}: "))
+    report_omissions(omissions)
+    return InputError(f"none of the {len(omissions)} documents can be read")

@@ -1,0 +1,119 @@
+"""A GATv2 layer that computes only the nodes asked for."""
+
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from finflag.networks.kernel import attend, attend_backward
+
+
+class Wiring(NamedTuple):
+    """The edges into the first ``len(starts) - 1`` nodes, and each node's row in the layer's input."""
+
+    starts: np.ndarray
+    sources: np.ndarray
+    rows: np.ndarray
+
+
+class Affine(NamedTuple):
+    weight: Tensor
+    bias: Tensor
+
+    def after(self, first: "Affine") -> "Affine":
+        return Affine(self.weight @ first.weight, self.weight @ first.bias + self.bias)
+
+
+def _threads() -> int:
+    return min(torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+
+
+def _by_head(tensor: Tensor, attention: Tensor) -> np.ndarray:
+    return tensor.detach().numpy().reshape(-1, *attention.shape)
+
+
+class _Layer(torch.autograd.Function):
+    """The products are inside too, so that both add into one gradient of the input."""
+
+    @staticmethod
+    def forward(context: Any, wiring: Wiring, inputs: Tensor, mask: Tensor, *parameters: Tensor) -> Tensor:
+        source_weight, source_bias, target_weight, target_bias, attention, bias = parameters
+        nodes = len(wiring.starts) - 1
+        source = torch.addmm(source_bias, inputs[: wiring.rows.max() + 1], source_weight.T)
+        target = torch.addmm(target_bias, inputs[: wiring.rows[:nodes].max() + 1], target_weight.T)
+        weights = torch.empty(wiring.starts[-1], len(attention))
+        output = torch.empty(nodes, len(bias))
+        attend(
+            _by_head(source, attention),
+            _by_head(target, attention),
+            attention.detach().numpy(),
+            _by_head(bias, attention)[0],
+            *wiring,
+            mask.detach().numpy(),
+            weights.numpy(),
+            _by_head(output, attention),
+            _threads(),
+        )
+        context.wiring = wiring
+        context.save_for_backward(inputs, mask, source_weight, target_weight, attention, source, target, weights)
+        return output
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(context: Any, d_output: Tensor) -> tuple[Tensor | None, ...]:
+        inputs, mask, source_weight, target_weight, attention, source, target, weights = context.saved_tensors
+        d_source, d_target, d_attention = map(torch.zeros_like, (source, target, attention))
+        d_messages = torch.empty(weights.shape[::-1])
+        attend_backward(
+            _by_head(source, attention),
+            _by_head(target, attention),
+            attention.detach().numpy(),
+            *context.wiring,
+            mask.detach().numpy(),
+            weights.numpy(),
+            *(_by_head(tensor, attention) for tensor in (d_output.contiguous(), d_source, d_target)),
+            d_attention.numpy(),
+            d_messages.numpy(),
+            _threads(),
+        )
+        _, wants_inputs, wants_mask, *wants_parameters = context.needs_input_grad
+        d_inputs = d_mask = None
+        if wants_inputs:
+            d_inputs = torch.empty_like(inputs)
+            torch.mm(d_source, source_weight, out=d_inputs[: len(source)])
+            d_inputs[len(source) :] = 0
+            d_inputs[: len(target)].addmm_(d_target, target_weight)
+        if wants_mask:
+            d_mask = torch.zeros_like(mask)
+            d_mask[: len(weights)] = (d_messages.T * weights).sum(1)
+        if not any(wants_parameters):
+            return None, d_inputs, d_mask, *[None] * len(wants_parameters)
+        d_maps = [part for d in (d_source, d_target) for part in (d.T @ inputs[: len(d)], d.sum(0))]
+        return None, d_inputs, d_mask, *d_maps, d_attention, d_output.sum(0)
+
+
+class GATv2(nn.Module):
+    """Per head, for an edge from j to i (Brody et al., 2022)::
+
+        s = Ws h[j] + bs        t = Wt h[i] + bt        e = a . LeakyReLU(s + t)
+        output[i] = b + sum over j of softmax(e) * mask * s
+
+    Heads are concatenated. This is PyG's ``GATv2Conv`` on its defaults.
+    """
+
+    def __init__(self, *, width: int, heads: int) -> None:
+        super().__init__()
+        self.source = nn.Linear(width, width)
+        self.target = nn.Linear(width, width)
+        self.attention = nn.Parameter(torch.empty(heads, width // heads))
+        self.bias = nn.Parameter(torch.zeros(width))
+        for weight in (self.source.weight, self.target.weight, self.attention):
+            nn.init.xavier_uniform_(weight)
+
+    def forward(self, inputs: Tensor, wiring: Wiring, mask: Tensor, *, before: Affine | None = None) -> Tensor:
+        """[rows, width] to [nodes, width]. A map ``before`` is folded into the weights, not applied to rows."""
+        maps = [Affine(linear.weight, linear.bias) for linear in (self.source, self.target)]
+        source, target = (each.after(before) for each in maps) if before else maps
+        return _Layer.apply(wiring, inputs, mask, *source, *target, self.attention, self.bias)

@@ -1,0 +1,1 @@
+"""The main job: label, prepare, train and compare."""

@@ -1,0 +1,1 @@
+"""From labelled calls to a fitted network: datasets, splits, the fit loop and metrics."""
