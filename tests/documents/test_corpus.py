@@ -39,6 +39,11 @@ def test_usual_columns_in_any_case(tmp_path):
     assert corpus.calls[0].sector == "Energy"
 
 
+def test_a_spreadsheet_saved_as_text_is_not_one_transcript(tmp_path):
+    (tmp_path / "calls.txt").write_text(f"ticker\ttext\nZ\t{TEXT}\nQ\t{TEXT}\n", encoding="utf-16")
+    assert [call.ticker for call in load_corpus(tmp_path / "calls.txt").calls] == ["Z", "Q"]
+
+
 def test_options_name_other_columns(tmp_path):
     table = f"ref,firm,held,words,y\nx,ZBLT,01/02/2019,{TEXT},1\n"
     with pytest.raises(InputError, match=r"calls.csv: no text column.*--text-column"):
@@ -125,6 +130,15 @@ def test_a_folder_loses_nothing(tmp_path):
     assert corpus.calls[0].ticker == "ZBLT"
 
 
+def test_a_ticker_and_date_in_the_name_of_a_folder_or_of_a_table_of_turns(tmp_path):
+    (tmp_path / "20190130_ZBLT").mkdir()
+    (tmp_path / "20190130_ZBLT/text.txt").write_text(TEXT)
+    (tmp_path / "QUUX_2019-01-30.csv").write_text(f"speaker,text\nOperator,Welcome all.\nAnn Lee,{TEXT}")
+    (tmp_path / "WUG_2019-01-30.csv").write_text(f"text\n{TEXT}\n{TEXT}")
+    found = [(call.ticker, call.date) for call in load_corpus(tmp_path).calls]
+    assert found == [("ZBLT", DAY), ("QUUX", DAY), (None, None), (None, None)]
+
+
 def test_parquet_texts_are_fetched_on_demand(tmp_path):
     path = tmp_path / "calls.parquet"
     texts = [f"Sales rose by {number} units." for number in range(300)]
@@ -159,7 +173,7 @@ def test_turn_rows_of_several_calls(tmp_path):
 
 
 def test_labelled_speeches_are_not_the_turns_of_one_call(tmp_path):
-    corpus = load(tmp_path, f"id,speaker,text,label\n1,Ann Lee,{TEXT},a\n2,Bo Chan,{TEXT},b\n")
+    corpus = load(tmp_path, f"speaker,text,label\nAnn Lee,{TEXT},a\nBo Chan,{TEXT},b\n")
     assert [call.label for call in corpus.calls] == ["a", "b"]
 
 

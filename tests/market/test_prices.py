@@ -63,6 +63,7 @@ def test_one_ticker_a_file(tmp_path, header, row):
         ("Price,Close,Close,Open,Open\nTicker,QX,ZB,QX,ZB\nDate,,,,", "{d},1,{p},2,3"),
         ("Ticker,QX,QX,ZB,ZB\nPrice,Open,Close,Open,Close\nDate,,,,", "{d},1,2,3,{p}"),
         (",Adj Close,Adj Close,Close,Close\n,QX,ZB,QX,ZB\nDate,,,,", "{d},1,{p},2,3"),
+        (",Date,Close,Close\n,,QX,ZB", "0,{d},1,{p}"),
         ("Price,Close\nTicker,ZB\nDate,", "{d},{p}"),
         ("Date,LOW,SYM,ZB,NA", "{d},1.5,2.5,{p},"),
         (",zb,qx", "{d},{p},NA"),
@@ -88,6 +89,15 @@ def test_data_frames():
     assert [series(load_prices(frame)) for frame in frames] == [EXPECTED] * 4
 
 
+def test_three_decimals_after_a_comma(tmp_path):
+    assert series(load(tmp_path, "Date;Close\n2019-03-11;30,334")) == [(DAYS[0], 30.334)]
+
+
+def test_a_column_of_the_wrong_type():
+    with pytest.raises(InputError, match="not a table of prices"):
+        load_prices(pl.DataFrame({"date": DAYS[:1], "close": [[1.0]]}))
+
+
 def test_the_notes_say_which_column_was_used(tmp_path):
     text = table("Date,Close,Adj Close", "{d},2,{p}")
     assert "'Adj Close' (adjusted) for ZB" in load(tmp_path, text).notes[0]
@@ -107,7 +117,9 @@ def test_crsp_factors_and_returns_allow_for_splits(tmp_path):
         (table("Date,Settle,Open,High", "{d},{p},1,2"), "no recognisable price column.*--price-column"),
         (table("Open,Close", "{p},{p}"), "no date column"),
         (table("Date,Close", "{d},null"), "holds no numbers"),
-        (table("Date,Close", '{d},"1,234"'), "1,234 could mark thousands or decimals"),
+        ('Date,Close\n2019-03-11,"1,234"\n2019-03-12,12', "1,234 could mark thousands or decimals"),
+        (table("Date,Close,Close", "{d},{p},1"), "several columns"),
+        (table("Date,Firm,Close", "{d},A,{p}\n{d},B,1"), "several prices on most days"),
         (table("Date,Return", "{d},1.5"), "divide it by 100"),
         ("Date,Close\n03/04/2019,1\n03/05/2019,1", "--price-date-order"),
         ("Date,Close\n" + "\n".join(f"2019-03-{day:02},1" for day in (1, 8, 15, 22)), "weekly rows"),

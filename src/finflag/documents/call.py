@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from finflag.documents.dates import DateOrder, check_order
 from finflag.documents.document import Document
+from finflag.documents.header import Identity
 from finflag.errors import InputError
 
 
@@ -49,7 +50,7 @@ class Call:
         known = self.completed_from(document)
         return dataclasses.replace(document, ticker=known.ticker, date=known.date, time=known.time)
 
-    def completed_from(self, other: "Document | Call") -> "Call":
+    def completed_from(self, other: "Document | Identity | Call") -> "Call":
         """This call, with any ticker, date or time that it lacks taken from `other`."""
         return dataclasses.replace(
             self,

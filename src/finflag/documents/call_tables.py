@@ -2,10 +2,11 @@
 
 import dataclasses
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import polars as pl
 
@@ -14,10 +15,13 @@ from finflag.documents.call_columns import CallColumns, find_columns, read_rows
 from finflag.documents.cells import FAULT
 from finflag.documents.columns import listing, usual_column
 from finflag.documents.document import Document
+from finflag.documents.header import read_file_name
 from finflag.documents.parquet_texts import ParquetTexts
 from finflag.documents.reader import is_turn_table, read_text, read_turn_rows
 from finflag.documents.tables import PARQUET_SUFFIXES, format_suffix, read_table, reading
 from finflag.errors import InputError
+
+Value = TypeVar("Value")
 
 _SAMPLE_ROWS = 64
 _PERIOD_NAMES = ("year", "fiscalyear", "quarter", "fiscalquarter", "period")
@@ -69,7 +73,7 @@ def read_calls(table: CallTable, options: ReadOptions, *, need_text: bool) -> It
             "date": not (columns.date or options.date),
         }
         if role := next((role for role, lacks in lacking.items() if lacks), None):
-            names = listing(table.frame.columns)
+            names = listing(table.frame.columns) or "none"
             raise InputError(f"{table.name}: no {role} column among {names}; name it with --{role}-column")
     return _calls_of_documents(table, columns, options, need_text)
 
@@ -111,12 +115,12 @@ def _read_cell(texts: pl.Series | ParquetTexts, row: int, place: str) -> Documen
         cell = _json_or_text(cell)
     if isinstance(cell, list) and cell and all(isinstance(turn, dict) for turn in cell):
         turns = [{key: None if value is None else str(value) for key, value in turn.items()} for turn in cell]
-        return _named(place, partial(read_turn_rows, pl.DataFrame(turns, infer_schema_length=None)))
+        return read_turn_rows(pl.DataFrame(turns, infer_schema_length=None), name=place)
     if isinstance(cell, list):
         cell = "\n".join(str(part) for part in cell if part)
     if not isinstance(cell, str) or not cell.strip():
         raise InputError(f"{place}: the cell holds no text")
-    return _named(place, partial(read_text, cell))
+    return read_text(cell, name=place)
 
 
 def _json_or_text(cell: str) -> object:
@@ -126,18 +130,12 @@ def _json_or_text(cell: str) -> object:
         return cell
 
 
-def _named(place: str, read: "partial[Document]") -> Document:
-    # The reader is not told the table's name, as it would look there for every row's ticker and date.
-    try:
-        return read()
-    except InputError as error:
-        raise InputError(f"{place}: {str(error).removeprefix('text: ')}") from error
-
-
 def _holds_turns(frame: pl.DataFrame, columns: CallColumns) -> bool:
-    # Speeches with an id and a label each are documents, though they have a speaker.
-    if columns.id and columns.label and frame[columns.id].is_unique().all():
-        return False
+    # Speeches with a label each are documents, though they have a speaker, unless something groups them.
+    if columns.label and frame[columns.label].drop_nulls().n_unique() > 1:
+        keys = [name for name in (columns.id, columns.ticker, columns.date) if name]
+        if not keys or frame[keys].is_unique().all():
+            return False
     return is_turn_table(_with_text_named(frame, columns))
 
 
@@ -166,22 +164,27 @@ def _calls_of_turns(table: CallTable, columns: CallColumns, options: ReadOptions
     turns = _with_text_named(frame, columns).drop(FAULT, strict=False)
     for key, members in groups.items():
         rows, entries = zip(*members, strict=True)
-        call = entries[0]
         if len(groups) == 1:
-            fallback, name = (table.path.stem, table.path.name) if table.path else ("0", "")
+            fallback, name = table.path.stem if table.path else "0", table.name
         else:
-            fallback, name = "_".join(str(part) for part in key if part) or table.row_id(rows[0]), ""
-        # A time or label that changes from turn to turn is not the call's.
-        times = {entry.time for entry in entries} - {None}
-        labels = {entry.label for entry in entries} - {None}
+            fallback = "_".join(str(part) for part in key if part) or table.row_id(rows[0])
+            name = f"{table.name}, {fallback}"
         call = dataclasses.replace(
-            call,
-            id=call.id or fallback,
-            time=times.pop() if len(times) == 1 else None,
-            label=labels.pop() if len(labels) == 1 else None,
+            entries[0],
+            id=entries[0].id or fallback,
+            time=_shared(entry.time for entry in entries),
+            label=_shared(entry.label for entry in entries),
             fetch=partial(_read_turns, turns, pl.Series(rows), name),
         )
+        if len(groups) == 1 and table.path:
+            call = call.completed_from(read_file_name(table.path.stem))
         yield call if call.ticker and call.date else with_header(call)
+
+
+def _shared(values: Iterable[Value | None]) -> Value | None:
+    """The one value of a call's turns. A time or label that changes from turn to turn is not the call's."""
+    distinct = set(values) - {None}
+    return distinct.pop() if len(distinct) == 1 else None
 
 
 def _filled_down(frame: pl.DataFrame, details: list[str]) -> pl.DataFrame:

@@ -4,7 +4,7 @@ import dataclasses
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,8 +12,17 @@ from pathlib import Path
 from finflag.documents.call import Call, Failure, ReadOptions
 from finflag.documents.call_columns import find_columns, overrides
 from finflag.documents.call_tables import CallTable, open_table, read_calls, with_header
+from finflag.documents.document import Document
+from finflag.documents.header import read_file_name
 from finflag.documents.reader import TRANSCRIPT_SUFFIXES, is_turn_table, read_file, read_text
-from finflag.documents.tables import TABLE_SUFFIXES, format_suffix, from_frame, is_frame, visible_files
+from finflag.documents.tables import (
+    TABLE_SUFFIXES,
+    format_suffix,
+    from_frame,
+    is_frame,
+    is_text_table,
+    visible_files,
+)
 from finflag.errors import InputError
 
 __all__ = ["Call", "Corpus", "Failure", "ReadOptions", "load_corpus"]
@@ -91,13 +100,13 @@ class _Loader:
         if table := self.table_in(path):
             yield from read_calls(table, self.options, need_text=self.need_text)
         elif path.suffix.lower() in TRANSCRIPT_SUFFIXES:
-            yield self.document(name, partial(read_file, path.absolute()))
+            yield _with_folder_name(self.document(name, partial(read_file, path.absolute())), path)
         else:
             known = " ".join(sorted(TRANSCRIPT_SUFFIXES | TABLE_SUFFIXES))
             raise InputError(f"{path}: not a kind of file that finflag reads ({known})")
 
     def table_in(self, path: Path) -> CallTable | None:
-        if format_suffix(path) in TABLE_SUFFIXES:
+        if format_suffix(path) in TABLE_SUFFIXES or is_text_table(path):
             return open_table(path, self.options)
         if format_suffix(path) != ".json":
             return None
@@ -107,16 +116,27 @@ class _Loader:
             columns = find_columns(table.frame.columns, self.options, table.name)
         except InputError:
             return None
-        if is_turn_table(table.frame):
-            details = [
-                name for name in (columns.ticker, columns.date) if name and name.lower() != "timestamp"
-            ]
-            return table if any(table.frame[name].drop_nulls().n_unique() > 1 for name in details) else None
-        says_more = columns.ticker or columns.label or columns.date or self.options.text_column
-        return table if says_more and table.frame.height > 1 else None
+        details = [name for name in (columns.ticker, columns.date) if name and name.lower() != "timestamp"]
+        if any(table.frame[name].drop_nulls().n_unique() > 1 for name in details):
+            return table
+        names_documents = columns.id or columns.label or self.options.text_column
+        return (
+            table if names_documents and table.frame.height > 1 and not is_turn_table(table.frame) else None
+        )
 
-    def document(self, name: str, fetch: partial) -> Call | Failure:
+    def document(self, name: str, fetch: Callable[[], Document]) -> Call | Failure:
         return with_header(dataclasses.replace(overrides(self.options), id=name, fetch=fetch))
+
+
+def _with_folder_name(entry: Call | Failure, path: Path) -> Call | Failure:
+    """Some corpora keep each call in a folder named for it, as in `20190130_XYZ/text.txt`."""
+    if isinstance(entry, Failure) or entry.ticker or entry.date:
+        return entry
+    folder = read_file_name(path.absolute().parent.name)
+    # A date alone may be a download's, and a folder with several transcripts is not one call's.
+    if not (folder.ticker and folder.date) or sum(1 for _ in path.parent.glob(f"*{path.suffix}")) > 1:
+        return entry
+    return entry.completed_from(folder)
 
 
 def _as_path(item: object) -> Path | None:

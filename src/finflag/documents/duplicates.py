@@ -17,7 +17,7 @@ _SLOTS = 255  # The most that can be counted in one byte, which makes comparing 
 _FEWEST_WORDS = 50
 
 # Shares of phrases in common. Filings repeat last year's wording far more than speakers do.
-_SAME_CALL = 0.5
+_SAME_CALL = 0.45
 _SAME_DOCUMENT = 0.9
 
 

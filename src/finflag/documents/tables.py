@@ -52,6 +52,16 @@ def read_sheet(path: Path) -> Sheet:
     return sheet
 
 
+def is_text_table(path: Path) -> bool:
+    """Whether a `.txt` file starts with a row of column names, as a spreadsheet's text export does."""
+    if format_suffix(path) != ".txt":
+        return False
+    with reading(path), path.open("rb") as file:
+        # Column names are ASCII, so dropping all other bytes reads them in any encoding.
+        start = re.sub(rb"[^\t\r\n -~]", b"", file.read(1024)).decode()
+    return usual_names(re.split(r"[\t,;|]", re.split(r"[\r\n]", start)[0])) >= 2
+
+
 def format_suffix(path: Path) -> str:
     """The suffix that names the format: `.csv` for `PRICES.CSV.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix

@@ -26,21 +26,8 @@ _FACTORS = {
     "prccd": ("ajexdi",),
 }
 _SPLITS = ("splitcoefficient", "stocksplits", "splitfactor", "splitratio", "splits", "split")
-_FIELDS = frozenset(
-    (
-        *usual.ADJUSTED_CLOSE,
-        *usual.CLOSE,
-        *_RETURNS,
-        *_SPLITS,
-        "open",
-        "high",
-        "low",
-        "volume",
-        "vol",
-        "bid",
-        "ask",
-    )
-)
+_OTHER_FIELDS = ("open", "high", "low", "volume", "vol", "bid", "ask", "value")
+_FIELDS = frozenset((*usual.ADJUSTED_CLOSE, *usual.CLOSE, *_RETURNS, *_SPLITS, *_OTHER_FIELDS))
 _TICKER = re.compile(r"\^?[A-Z][A-Z0-9]{0,5}(?:[./ -][A-Z]{1,2})?(?: EQUITY| INDEX)?", re.IGNORECASE)
 
 
@@ -116,6 +103,8 @@ def _choose(names: Sequence[str], named: str | None, table: str) -> tuple[str, K
         raise InputError(
             f"{table}: no recognisable price column among {listing(names)}; name it with --price-column"
         )
+    if not named and any(name.startswith(f"{column} (column ") for name in names):
+        raise InputError(f"{table}: several columns are headed {column!r}; head each with its ticker")
     if plain_name(column) in _RETURNS:
         return column, "return"
     return column, "adjusted" if re.search("(?<!un)adj", plain_name(column)) else "close"
@@ -143,18 +132,19 @@ def _ticker_row(sheet: Sheet) -> tuple[pl.DataFrame, dict[str, tuple[str, str]]]
     for row, skipped in options:
         cells = [*row, *[None] * len(sheet.header)][: len(sheet.header)]
         label = plain_name(cells[0] or "").removesuffix("s")
-        if label not in ("", *usual.TICKER) or len(cells) < 2 or not cells[1]:
+        start = next((number for number, cell in enumerate(cells) if number and cell), None)
+        if label not in ("", *usual.TICKER) or start is None:
             continue
         # A workbook merges a repeated heading into one cell.
-        owners = pl.Series(cells[1:], dtype=pl.String).forward_fill()
-        fields = pl.Series(sheet.header[1:], dtype=pl.String).forward_fill()
+        owners = pl.Series(cells[start:], dtype=pl.String).forward_fill()
+        fields = pl.Series(sheet.header[start:], dtype=pl.String).forward_fill()
         pairs = list(zip(owners, fields, strict=True))
         if all(_TICKER.fullmatch(owner) for owner in owners) and fields[0] and len(set(pairs)) == len(pairs):
             body = frame.slice(skipped)
             # The name of the date column has a row of its own.
             if not body.is_empty() and plain_name(str(body[0, 0])) in usual.DATE:
                 body = body.slice(1)
-            return body, dict(zip(frame.columns[1:], pairs, strict=False))
+            return body, dict(zip(frame.columns[start:], pairs, strict=False))
     return frame, {}
 
 

@@ -31,7 +31,10 @@ def _parse_decorated(cells: pl.Series, table: str) -> pl.Series:
     with_point, with_comma = text.str.contains(_WITH_POINT), text.str.contains(_WITH_COMMA)
     for_point, for_comma = (with_point & ~with_comma).sum(), (with_comma & ~with_point).sum()
     open_to_both = text.filter(with_point & with_comma & text.str.contains(",", literal=True))
-    if for_point == for_comma and len(open_to_both):
+    if len(open_to_both) == text.str.contains(r"\d").sum():
+        # Every cell has one comma and three digits after it, so either reading gives the same returns.
+        for_comma += 1
+    elif for_point == for_comma and len(open_to_both):
         raise InputError(
             f"{table}: the comma in {open_to_both[0]} could mark thousands or decimals; "
             "save the prices with a decimal point and no thousands separator"

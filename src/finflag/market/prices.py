@@ -91,9 +91,16 @@ def _read_file(path: Path, options: PriceOptions, ticker: str | None) -> Quotes:
 
 
 def _read(sheet: Sheet, options: PriceOptions, ticker: str | None, table: str) -> Quotes:
-    return read_quotes(
-        sheet, price_column=options.price_column, date_order=options.date_order, ticker=ticker, table=table
-    )
+    try:
+        return read_quotes(
+            sheet,
+            price_column=options.price_column,
+            date_order=options.date_order,
+            ticker=ticker,
+            table=table,
+        )
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"{table}: not a table of prices ({str(error).splitlines()[0]})") from error
 
 
 def _assemble(tables: Sequence[Quotes], name: str, skipped: Sequence[str] = ()) -> Prices:

@@ -55,6 +55,11 @@ def read_quotes(
         raise InputError("; ".join([f"{table}: {layout.description} holds no numbers", *trouble]))
     if rows["ticker"].is_null().all():
         raise InputError(f"{table}: column {layout.ticker!r} holds no tickers")
+    if not layout.ticker and len(layout.series) == 1 and _has_many_a_day(rows):
+        raise InputError(
+            f"{table}: conflicting duplicates, with several prices on most days; "
+            "give one close a day, or head the column that tells the companies apart 'ticker'"
+        )
     trouble += _skipped("rows with no ticker", rows["date"].filter(rows["ticker"].is_null()))
     trouble += _skipped(
         "cells with no usable number", rows["cell"].filter(rows["value"].is_null()).drop_nulls()
@@ -68,6 +73,11 @@ def _skipped(what: str, examples: pl.Series) -> list[str]:
     if examples.is_empty():
         return []
     return [f"{what} were skipped: {len(examples):,}, such as {str(examples[0] or '')[:60]!r}"]
+
+
+def _has_many_a_day(rows: pl.DataFrame) -> bool:
+    values_a_day = rows.group_by("date").agg(pl.col("value").drop_nulls().n_unique())["value"]
+    return (values_a_day > 1).sum() > len(values_a_day) / 2
 
 
 def _trading_dates(cells: pl.Series, order: DateOrder | None, table: str) -> pl.Series:
