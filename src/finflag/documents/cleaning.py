@@ -14,7 +14,7 @@ _ENTITY = re.compile(r"&#?\w{2,8};")
 _LINK = re.compile(r"(!?)\[([^\[\]]{0,200})\]\((?:https?:|mailto:|[/#.])[^()\s]{0,500}\)")
 _LINE_MARK = re.compile(r"(?:#{1,6} |> ?(?=[A-Z*])|[*•▪●◦·] |- (?=[A-Z*]))+")
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}|_{1,3})(?=[^\s*_])([^*_]{1,300})\1(?![*_])")
-_BOLD_LEAD = re.compile(r"\*\*([^*:]{1,60})\*\* (?=[A-Z][a-z])")
+_BOLD_LEAD = re.compile(r"\*\*([^*:]{1,60})\*\* (?=[A-Z][a-z]|I\b|\[)")
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 

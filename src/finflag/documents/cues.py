@@ -4,12 +4,21 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from finflag.documents.lines import JOB, ends_sentence, heading, is_caption, is_notice, opens_like_talk
+from finflag.documents.lines import (
+    JOB,
+    ends_sentence,
+    heading,
+    is_caption,
+    is_notice,
+    opens_like_talk,
+    opens_with_greeting,
+)
 from finflag.documents.speakers import (
     Cue,
     Speaker,
     can_be_title,
     is_anonymous,
+    is_clock,
     is_operator,
     read_cue,
     with_title,
@@ -50,9 +59,10 @@ def find_candidates(lines: list[str]) -> list[Candidate]:
         elif cue and not _is_heading(lines, cues, start):
             speaker = cue.speaker
             while end < min(len(lines), start + 1 + _MAX_TITLE_LINES) and _continues_title(
-                speaker, lines[end], cues[end], after_speech
+                cue.speaker, lines[end], cues[end], after_speech
             ):
-                speaker, end = with_title(speaker, lines[end]), end + 1
+                speaker = speaker if is_clock(lines[end]) else with_title(speaker, lines[end])
+                end += 1
             candidates.append(Candidate(start, end, speaker, _speech_at(lines, cues, end), inline=False))
         start = end
     return candidates
@@ -66,12 +76,14 @@ def _is_heading(lines: list[str], cues: list[Cue | None], index: int) -> bool:
 
 
 def _continues_title(speaker: Speaker, line: str, cue: Cue | None, after_speech: set[str]) -> bool:
+    if is_clock(line):
+        return True
     if not can_be_title(line):
         return False
     if is_operator(speaker.name):
         return is_operator(line)
     if cue is None:
-        return JOB.search(line) is not None or not (speaker.title or any(map(str.isdigit, line)))
+        return JOB.search(line) is not None or not any(map(str.isdigit, line))
     name = cue.speaker.name
     if cue.speech or is_operator(name):
         return False
@@ -117,7 +129,7 @@ def confirm(candidates: list[Candidate], lines: list[str]) -> list[Candidate]:
         elif _is_evident(candidate):
             is_speaker = True
         elif candidate.start == 0 or heading(lines[candidate.start - 1]) in ("prepared", "qa"):
-            is_speaker = _is_full_name(speaker)
+            is_speaker = _is_full_name(speaker) and not is_caption(candidate.opening)
         else:
             # Prepared remarks can have subheadings, but questions and answers do not.
             is_placed = (
@@ -168,10 +180,18 @@ def _is_announced(candidate: Candidate, lines: list[str]) -> bool:
 
 def _is_conversation(speaking: list[Candidate]) -> bool:
     """Headings in a report recur too, but what follows them does not greet, thank, reply or ask."""
-    talk = sum(
-        is_operator(candidate.speaker.name)
-        or opens_like_talk(candidate.opening)
-        or candidate.opening.endswith("?")
+    talk = [
+        candidate
         for candidate in speaking
+        if is_operator(candidate.speaker.name)
+        or opens_like_talk(candidate.opening)
+        or "?" in candidate.opening
+    ]
+    has_speaker = any(
+        is_operator(candidate.speaker.name) or candidate.inline or JOB.search(candidate.speaker.title)
+        for candidate in talk
     )
-    return talk > 0 and 5 * talk >= len(speaking)
+    greetings = sum(opens_with_greeting(candidate.opening) for candidate in talk)
+    names = Counter(candidate.speaker.key for candidate in speaking)
+    takes_turns = len(talk) > 1 and any(names[candidate.speaker.key] > 1 for candidate in talk)
+    return (has_speaker or greetings > 1 or takes_turns) and 5 * len(talk) >= len(speaking)

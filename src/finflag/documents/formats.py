@@ -9,6 +9,7 @@ from contextlib import closing
 from finflag.documents.cleaning import has_content
 from finflag.documents.decoding import decode
 from finflag.documents.limits import MAX_BYTES, check_size, count_words
+from finflag.documents.lines import word_set
 from finflag.errors import InputError
 
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
@@ -32,8 +33,9 @@ _HTML_UNREAD = (
     "button",
     "select",
 )
-_HTML_BLOCKS = frozenset(
-    ["address", "article", "blockquote", "body", "br", "caption", "dd", "div", "dl", "dt", "figcaption", "figure", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "li", "main", "ol", "p", "pre", "section", "table", "td", "th", "title", "tr", "ul"]
+_HTML_BLOCKS = word_set(
+    """address article blockquote body br caption dd div dl dt figcaption figure h1 h2 h3 h4 h5 h6 header
+    hr li main ol p pre section table td th title tr ul"""
 )
 _HTML_SPACE = re.compile(r"\s+")
 

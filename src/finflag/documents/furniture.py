@@ -10,11 +10,13 @@ from finflag.documents.lines import (
     is_prose,
     opens_with_greeting,
 )
+from finflag.documents.speakers import CLOCK
 
 _DISTINCTIVE_LENGTH = 200  # Nobody says the same thing twice, word for word, at this length.
 _SIGN_OFF = re.compile(
-    r"\bdisconnect\b|\bconcludes? (?:\S+ ){0,8}?(?:(?:tele)?conference|call|webcast|program|today.s presentation)\b|\bgoodbye\b"
-    r"|\bhave a (?:good|great|nice|wonderful) (?:day|evening|night|afternoon)|operator sign-?off",
+    r"\bconcludes? (?:\S+ ){0,8}?(?:(?:tele)?conference|call|webcast|program|today.s presentation)\b"
+    r"|\bdisconnect\b|\bgoodbye\b|operator sign-?off"
+    r"|\bhave a (?:good|great|nice|wonderful) (?:day|evening|night|afternoon)",
     re.IGNORECASE,
 )
 _TALK = re.compile(
@@ -22,9 +24,8 @@ _TALK = re.compile(
     r"|conference|disconnect|concludes?|operator)\b",
     re.IGNORECASE,
 )
-_CLOCK = r"\d{1,2}:\d\d?(?::\d\d)?"
 _ANNOTATION = re.compile(
-    rf"[\[(](?:{_CLOCK}(?: ?[-–] ?{_CLOCK})?|[Pp]h|(?:[A-Z]+: ?)?[A-Z.]{{1,6}} ?[-+−]?\d+\.\d\d%)[\])]"
+    rf"[\[(](?:{CLOCK}(?: ?[-–] ?{CLOCK})?|[Pp]h|(?:[A-Z]+: ?)?[A-Z.]{{1,6}} ?[-+−]?\d+\.\d\d%)[\])]"
 )
 # Sites that publish calls sell stock tips, and advertise them in the middle of a speech.
 _PROMOTIONS = (
@@ -35,7 +36,7 @@ _PROMOTIONS = (
     "See the 10 stocks",
 )
 _INTERRUPTION = re.compile(
-    rf"advertisement|story continues(?: below)?|continue reading|page \d+(?: of \d+)?|{_CLOCK}"
+    rf"advertisement|story continues(?: below)?|continue reading|page \d+(?: of \d+)?|{CLOCK}"
     r"|[A-Z.: ]{0,14}[-+−]\d+\.\d\d ?%",
     re.IGNORECASE,
 )
@@ -43,7 +44,8 @@ _INTERRUPTION = re.compile(
 
 def spoken_opening(lines: list[str]) -> int:
     """Where speech starts in the lines before the first named speaker: past their end, if all is header."""
-    if lines and is_prose(lines[0]) and not any(heading(line) for line in lines):
+    starts_in_prose = lines and is_prose(lines[0]) and not is_caption(lines[0][:100])
+    if starts_in_prose and not any(heading(line) for line in lines):
         return 0
     for index, line in enumerate(lines):
         if opens_with_greeting(line) and is_prose(line):

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from finflag.documents.dates import EASTERN, Stamp, parse_dates, parse_time
-from finflag.documents.lines import heading, names_a_call
+from finflag.documents.lines import heading, names_a_call, word_set
 from finflag.errors import InputError
 
 
@@ -53,8 +53,10 @@ _STATED_TICKERS = (
 _IMPLIED_TICKER = re.compile(
     rf"\( ?({_SYMBOL})(?: ?[-+−]?\d+\.\d+%)? ?\)|^({_SYMBOL})(?: [-+−]?\d+\.\d+%$| - Q[1-4] | Q[1-4] )"
 )
-_NOT_TICKERS = frozenset(
-    ["US", "USA", "UK", "ET", "EST", "EDT", "CT", "CST", "CDT", "PT", "PST", "PDT", "GMT", "UTC", "AM", "PDF", "TXT", "CEO", "CFO", "IR", "FY", "CY", "QA", "Q", "SEC", "GAAP", "EPS", "USD", "INC", "CORP", "LLC", "LTD", "PLC", "CALL", "FINAL", "DRAFT", "COPY", "TEXT", "RAW", "THE", "AND", "OF", "FULL", "NEW", "OLD", "TEST", "NOTES", "EDIT", "NYSE", "JAN", "FEB", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "SEPT", "OCT", "NOV", "DEC", "MARCH", "APRIL", "JUNE", "JULY"]
+_NOT_TICKERS = word_set(
+    """US USA UK ET EST EDT CT CST CDT PT PST PDT GMT UTC AM PDF TXT CEO CFO IR FY CY QA Q SEC GAAP EPS USD
+    INC CORP LLC LTD PLC CALL FINAL DRAFT COPY TEXT RAW THE AND OF FULL NEW OLD TEST NOTES EDIT NYSE JAN
+    FEB APR MAY JUN JUL AUG SEP SEPT OCT NOV DEC MARCH APRIL JUNE JULY"""
 )
 _NAME_TICKER = re.compile(r"(?<![A-Za-z\d])(?<!\b10-)(?<!\b8-)([A-Z]{1,5}(?:[.-][AB])?)(?![A-Za-z\d&])")
 _NEAR = 4  # How many lines from a call's title its date may be.

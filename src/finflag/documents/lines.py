@@ -5,6 +5,11 @@ from typing import Literal
 
 Heading = Literal["management", "analyst", "participants", "prepared", "qa", "other"]
 
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 _PEOPLE = r"(?:particip\w+|representatives?|speakers?|attendees)"
 _HEADINGS: dict[Heading, str] = {
     "management": rf"executives?|management|presenters|hosts?|(?:company|corporate|management){_PEOPLE}",
@@ -39,19 +44,23 @@ _GREETING = (
     r"|thanks?|please stand by"
 )
 _REPLY = (
-    r"yes|yeah|yep|no(?=[,.])|okay|ok|sure|great(?=[,.!]|$)|(?:well|so|right|good|perfect|sorry|correct)(?=[,.!]|$)"
+    r"yes|yeah|yep|no(?=,|\.(?! \d))|okay|ok|sure|great(?=[,.!]|$)|(?:well|so|right|good|perfect|sorry|correct)(?=[,.!]|$)"
     r"|all right|alright|absolutely|got it|i(?= [a-z]|['’])"
 )
 _OPENS_WITH_GREETING = re.compile(rf"(?:[\[(][^\])]{{1,30}}[\])] )?(?:{_GREETING})\b", re.IGNORECASE)
 _OPENS_WITH_REPLY = re.compile(rf"(?:{_REPLY})\b", re.IGNORECASE)
 
-_CONNECTORS = frozenset(
-    ["of", "and", "the", "for", "at", "in", "to", "on", "with", "de", "del", "della", "der", "den", "di", "da", "du", "dos", "la", "le", "van", "von", "bin", "al", "el", "y", "plc", "ll"]
+_CONNECTORS = word_set(
+    """of and the for at in to on with de del della der den di da du dos la le van von bin al el y plc ll"""
 )
 # Common in headings and menus, and in nobody's name.
-_TOPICS = frozenset(
-    ["analysis", "conference", "contents", "discussion", "earnings", "factors", "financial", "glossary", "guidance", "highlights", "income", "information", "newsletter", "note", "notes", "outlook", "overview", "quarter", "remarks", "report", "results", "revenue", "revenues", "review", "risk", "risks", "source", "statement", "statements", "stocks", "summary", "takeaways", "transcript", "transcripts", "update"]
+_TOPICS = word_set(
+    """about ahead analysis conference contents dear discussion earnings factors financial glossary guidance
+    highlights how income information letter newsletter note notes our outlook overview quarter remarks
+    report results revenue revenues review risk risks sales segment shareholders source statement
+    statements stocks summary takeaways transcript transcripts update what why"""
 )
+_NAME_WORD = re.compile(r"""["“'‘(\[]?[^\W\d_](?:[^\W\d_]|[-‐.'’`\ufffd])*["”)\]]?""")
 _ENDS_SENTENCE = re.compile(r"""[.?!…。！？]["”’')\]]*$""")
 _ENDS_WITH_ABBREVIATION = re.compile(
     r"\b(?:inc|co|corp|ltd|llc|llp|lp|plc|jr|sr|cos|bhd|pty|pte|ph\.d|[a-z]\.[a-z])\.\)?$", re.IGNORECASE
@@ -125,6 +134,3 @@ def is_name(text: str) -> bool:
     return all(
         (word in _CONNECTORS or not word.islower()) and _NAME_WORD.fullmatch(word) for word in words
     ) and words[-1] not in ("of", "and", "the", "for", "at", "in", "to", "on", "with")
-
-
-_NAME_WORD = re.compile(r"""["“'‘(\[]?[^\W\d_](?:[^\W\d_]|[-‐.'’`\ufffd])*["”)\]]?""")

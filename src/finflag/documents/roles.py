@@ -9,8 +9,9 @@ from finflag.documents.transcript import Speech
 
 _ANALYST_TITLE = re.compile(r"analyst|research division|equity research|audience", re.IGNORECASE)
 _MANAGEMENT_TITLE = re.compile(
-    r"\b(?:chief|c[efot]o|officer|(?<!vice )president|chair\w*|treasurer|controller|counsel|investor relations|ir"
-    r"|executives?(?! director)|corprep|(?<![a-z] )management|(?:company|corporate) (?:representative|speaker|participant))\b",
+    r"\b(?:chief|c[efot]o|officer|(?<!vice )president|chair\w*|treasurer|controller|counsel|corprep"
+    r"|investor relations|ir|executives?(?! director)|(?<![a-z] )management"
+    r"|(?:company|corporate) (?:representative|speaker|participant))\b",
     re.IGNORECASE,
 )
 _CALLS_ON_QUESTIONER = re.compile(
@@ -27,6 +28,11 @@ def assign(speeches: list[Speech], participants: list[Speaker]) -> list[tuple[Ro
     """The role and section of each speech: from what the file states, else from who asks and who answers."""
     listed = _listed_roles(participants)
     stated = [_stated_role(speech.speaker, listed) for speech in speeches]
+    called_on = _called_on(speeches, stated)
+    stated = [
+        "analyst" if speech.speaker and speech.speaker.key in called_on else role
+        for speech, role in zip(speeches, stated, strict=True)
+    ]
     qa_start = _qa_start(speeches, stated)
     turns_of = defaultdict(list)
     for index, speech in enumerate(speeches):
@@ -46,6 +52,22 @@ def assign(speeches: list[Speech], participants: list[Speaker]) -> list[tuple[Ro
         if speech.speaker and roles[index] == "unknown":
             roles[index] = _by_conduct([index], speeches, roles, qa_start)
     return [(role, "qa" if index >= qa_start else "prepared") for index, role in enumerate(roles)]
+
+
+def _called_on(speeches: list[Speech], stated: list[Role]) -> set[str]:
+    """Those who first speak when the operator names them for a question, whatever their title or listing."""
+    firsts = {
+        speech.speaker.key: index for index, speech in reversed(list(enumerate(speeches))) if speech.speaker
+    }
+    called = set()
+    for key, index in firsts.items():
+        speaker = speeches[index].speaker
+        if speaker and index > 1 and stated[index - 1] == "operator" and stated[index] != "operator":
+            introduction = speeches[index - 1].paragraphs[-1][-200:]
+            is_named = speaker.name.split()[-1].lower() in introduction.lower()
+            if is_named and _CALLS_ON_QUESTIONER.search(introduction) and _asks(speeches[index]):
+                called.add(key)
+    return called
 
 
 def _spellings(speaker: Speaker) -> list[str]:

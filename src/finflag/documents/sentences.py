@@ -4,29 +4,28 @@ import re
 from collections.abc import Iterator
 
 from finflag.documents.cleaning import has_content
+from finflag.documents.lines import word_set
 
 # A parser's cost is quadratic in a sentence's length, and text without full stops does occur.
 MAX_CHARACTERS = 1200
 
 
-def _words(listed: str) -> frozenset[str]:
-    return frozenset(listed.split())
-
-
-_NEVER_FINAL = _words("mr mrs ms messrs dr prof sen gov hon mt vs v e.g i.e cf approx incl excl")
-_BEFORE_NUMBER = _words(
-    "no nos vol fig sec art p pp ext est jan feb mar apr jun jul aug sep sept oct nov dec"
+_NEVER_FINAL = word_set("""mr mrs ms messrs dr prof sen gov hon mt vs v e.g i.e cf approx incl excl""")
+_BEFORE_NUMBER = word_set(
+    """no nos vol fig sec art p pp ext est jan feb mar apr jun jul aug sep sept oct nov dec"""
 )
-_SOMETIMES_FINAL = _words("inc corp co cos ltd bros jr sr st ft sq dept ave blvd lb lbs oz mfg intl ph.d")
+_SOMETIMES_FINAL = word_set(
+    """inc corp co cos ltd bros jr sr st ft sq dept ave blvd lb lbs oz mfg intl ph.d"""
+)
 # Words that are capitalised only because they start a sentence, so never continue "U.S." or "Inc.".
-_STARTERS = _words(
-    """A About Actually Additionally After Again All Also Although An And Another Any Are As At Based Because
-    Before Both But By Can Could Despite Did Do Does During Each Even Excluding Finally For From Given Go Good
-    Have He Here His How However I If Importantly In Is It Its Just Last Lastly Let Like Looking Many Maybe
-    Meanwhile More Most Moving Much My Next No Not Now Obviously Of Okay On Once One Or Our Outside Over Overall
-    Please Right She Should Similarly Since So Some Sorry Sure Thank Thanks That The Their Then There These They
-    This Those Though Through To Today Turning Unfortunately Was We Well Were What When Where Whether Which
-    While Who Why With Within Would Yeah Yes Yet You Your"""
+_STARTERS = word_set(
+    """A About Actually Additionally After Again All Also Although An And Another Any Are As At Based
+    Because Before Both But By Can Could Despite Did Do Does During Each Even Excluding Finally For From
+    Given Go Good Have He Here His How However I If Importantly In Is It Its Just Last Lastly Let Like
+    Looking Many Maybe Meanwhile More Most Moving Much My Next No Not Now Obviously Of Okay On Once One
+    Or Our Outside Over Overall Please Right She Should Similarly Since So Some Sorry Sure Thank Thanks
+    That The Their Then There These They This Those Though Through To Today Turning Unfortunately Was We
+    Well Were What When Where Whether Which While Who Why With Within Would Yeah Yes Yet You Your"""
 )
 
 # Every stop starts with one of a few characters, which lets the search skip quickly over the rest.
@@ -36,7 +35,7 @@ _STOP = re.compile(
 _NEXT_WORD = re.compile(r"""["“‘'(\[]?([A-Za-z]+)(\.?)""")
 _ACRONYM = re.compile(r"[a-z]|(?:\w+[-/])?(?:[a-z]\.)+[a-z]")
 _UNSPACED_START = re.compile(r"(?!Com\b|Net\b|Org\b)(?:[A-Z][a-z]+|I)(?:[ ,'’]|[.?!](?: |$))")
-_PLACE_PHRASE = re.compile(r"\b(?:in|outside|across|within|throughout|to|from|of|and) the $")
+_PLACE_PHRASE = re.compile(r"\b(?:in|outside|outside of|across|within|throughout) the $")
 _SUBJECT_AND_VERB = re.compile(
     r"[A-Z][a-z]+ (?:was|were|rose|fell|grew|increased|decreased|declined|improved|remained)\b"
 )

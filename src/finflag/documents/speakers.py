@@ -35,13 +35,15 @@ _LETTERS = re.compile(r"[^\W_]+")
 _HONORIFICS = frozenset({"mr", "mrs", "ms", "dr", "jr", "sr", "ii", "iii", "iv", "phd", "cfa"})
 _OPERATOR = re.compile(r"(?:the |conference |call )*(?:operator|moderator|coordinator) ?\d?", re.IGNORECASE)
 _ANONYMOUS = re.compile(
-    r"(?:un(?:identified|known|verifi\w+|named) ?[a-z ]{0,30}|speaker[ _]?#?\w{0,2}|analysts?(?: for .{1,40})?|executives?"
-    r"|company representative|management|attendees?|shareholders?|participant|question|answer|[qa])(?: ?#?\d+)?",
+    r"(?:un(?:identified|known|verifi\w+|named) ?[a-z ]{0,30}|speaker[ _]?#?\w{0,2}"
+    r"|analysts?(?: for .{1,40})?|executives?|company representative|management|attendees?|shareholder"
+    r"|participant|question|answer|[qa])(?: ?#?\d+)?",
     re.IGNORECASE,
 )
-_CLOCK = r"\d{1,2}:\d\d(?::\d\d)?(?:\.\d+)?"
+CLOCK = r"\d{1,2}:\d\d?(?::\d\d)?(?:\.\d+)?"
+_CLOCK_LINE = re.compile(rf"[\[(]?{CLOCK}[\])]?")
 _STAMP = re.compile(
-    rf"^[\[(]?{_CLOCK}[\])]? (?:[-–] )?| ?[\[(](?:{_CLOCK}|\d{{1,3}}|[Pp]h)[\])]| {_CLOCK}(?=:?$|: )"
+    rf"^[\[(]?{CLOCK}[\])]? (?:[-–] )?| ?[\[(](?:{CLOCK}|\d{{1,3}}|[Pp]h)[\])]| {CLOCK}(?=:?$|: )"
 )
 _MARK_BEFORE = re.compile(r"([QA]) ?[-–—:] ?(?=\S)")
 _MARK_AFTER = re.compile(r" ([QA])$")
@@ -62,6 +64,10 @@ def is_anonymous(name: str) -> bool:
     return _ANONYMOUS.fullmatch(name) is not None
 
 
+def is_clock(line: str) -> bool:
+    return _CLOCK_LINE.fullmatch(line) is not None
+
+
 def read_cue(line: str) -> Cue | None:
     """Read "Name", "Name - Title", "Q - Name" or "Name, Title: speech", with any clock time beside it."""
     if len(line) <= 250 and not _SENTENCE.search(line) and (speaker := read_speaker(line.rstrip(": "))):
@@ -75,6 +81,8 @@ def read_cue(line: str) -> Cue | None:
 def read_speaker(label: str) -> Speaker | None:
     """The speaker that a label names, or None if it cannot be a name."""
     label = _STAMP.sub("", label).strip("<>\\ ")
+    if label.count("(") > label.count(")"):
+        return None
     if label.startswith("[") and label.endswith("]") and (" " not in label or _TITLE_SEPARATOR.search(label)):
         label = label[1:-1]
     role = _MARKS.get(label.rstrip(" -–"), "unknown")
@@ -114,6 +122,6 @@ def with_title(speaker: Speaker, title: str) -> Speaker:
 
 def can_be_title(line: str) -> bool:
     """Whether the line, coming under a name, could give that person's job or firm."""
-    return (
-        is_caption(line) and not line.startswith(("[", "(")) and (heading(line) is None or line == "Analyst")
-    )
+    if not is_caption(line) or line.startswith(("[", "(")) or line.endswith(("U.S.", "U.K.")):
+        return False
+    return heading(line) is None or line == "Analyst"

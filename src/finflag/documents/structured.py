@@ -28,6 +28,7 @@ _SECTION_FIELDS = (
     "section", "session", "part", "segment", "sectiontype", "type", "componenttype", "transcriptcomponenttypename",
 )  # fmt: skip
 _DATE_FIELDS = (*(name for name in columns.DATE if name != "timestamp"), "reporteddate", "startdate", "time")
+_HEADLINE_FIELDS = ("title", "headline", "eventtitle")
 _PEOPLE = {"participant", "participants", "speakers", "people", "person", "executives", "analysts"}
 _DESCRIPTIONS = (*SPEAKER_FIELDS, "speakerinfo")
 _QUESTION_MARKS = {"q": "Q", "question": "Q", "a": "A", "answer": "A"}
@@ -51,7 +52,7 @@ def read_records(root: Record) -> tuple[Transcript, Identity]:
         transcript = parse_text(_whole_text(root))
         if len(turns) == 1 and len(transcript.speeches) == 1 and root.children:
             transcript = replace(transcript, speeches=_speeches(turns))
-    titles = read_header([root.first(("title", "headline", "eventtitle"))])
+    titles = read_header([record.first(_HEADLINE_FIELDS) for record in (root, *root.children[:3])])
     return transcript, _identity(root).completed_by(read_header(transcript.header)).completed_by(titles)
 
 

@@ -13,7 +13,15 @@ from finflag.documents.furniture import (
     without_trailer,
 )
 from finflag.documents.limits import count_words
-from finflag.documents.lines import ends_sentence, heading, is_notice, is_prose, names_a_call, opens_like_talk
+from finflag.documents.lines import (
+    JOB,
+    ends_sentence,
+    heading,
+    is_notice,
+    is_prose,
+    names_a_call,
+    opens_like_talk,
+)
 from finflag.documents.pages import join_pages, running_lines
 from finflag.documents.speakers import Speaker, is_operator
 from finflag.documents.unfolding import unfold
@@ -59,12 +67,7 @@ def _parse_lines(lines: list[str]) -> Transcript:
     last = _last_turn(cues, first, lines)
     turns = [cue for cue in cues if first.start <= cue.start <= last.start]
 
-    opening = spoken_opening(lines[: first.start])
-    for entry in candidates:
-        if entry.end <= opening and entry.opening and not entry.inline and roles[entry.start] != "unknown":
-            opening = entry.end  # Speech with no name over it, straight after the list of participants.
-    if opening == first.start and _is_mostly_before(first.start, lines):
-        opening = 0
+    opening = _opening(lines, turns, candidates, roles)
     blocks = _blocks(lines, opening, turns)
     running = running_lines([line for block in blocks for line in block.paragraphs]) if full_length else set()
     speeches = []
@@ -76,6 +79,20 @@ def _parse_lines(lines: list[str]) -> Transcript:
     return Transcript(
         lines[:opening], [replace(entry.speaker, role=roles[entry.start]) for entry in listed], speeches
     )
+
+
+def _opening(lines: list[str], turns: list[Candidate], candidates: list[Candidate], roles: list[Role]) -> int:
+    """The first line that is not header. Speech may start before anyone is named."""
+    before = lines[: turns[0].start]
+    opening = spoken_opening(before)
+    for entry in candidates:
+        if entry.end <= opening and entry.opening and not entry.inline and roles[entry.start] != "unknown":
+            return entry.end  # Straight after the list of participants.
+    is_call = any(is_operator(turn.speaker.name) for turn in turns) or any(
+        names_a_call(line) or heading(line) for line in before
+    )
+    is_interview_in_prose = not is_call and any(map(is_prose, before))
+    return 0 if is_interview_in_prose or _is_mostly_before(opening, lines) else opening
 
 
 def _without_speakers(lines: list[str], full_length: int | None) -> Transcript:
@@ -155,7 +172,8 @@ def _blocks(lines: list[str], opening: int, turns: list[Candidate]) -> list[Spee
             blocks[-1].paragraphs.append(line)  # An operator who says only "Jane Doe, Acme Inc."
         elif turn:
             blocks.append(Speech(turn.speaker, [turn.opening] if turn.inline else [], in_qa))
-            index = turn.end
+            # With nothing else said, what looked like a job under the name was a word or two of speech.
+            index = turn.end if turn.opening or JOB.search(turn.speaker.title) else index
         elif (kind := heading(line)) is None or line.islower():
             blocks[-1].paragraphs.append(line)
         elif kind == "qa" and not in_qa:

@@ -6,13 +6,17 @@ from collections import Counter
 from finflag.documents.lines import JOB, heading, is_name, opens_like_talk
 
 _FOLDED_LENGTH = 1500
-_BOUNDARY = re.compile(r"""(?:[.?!…\])]["”]?|\b[ECMP][SD]?T\b) ?(?=[A-Z])""")
+_BOUNDARY = re.compile(
+    r"""(?:[.?!…\])]["”]?|\b[ECMP][SD]?T\b) ?(?=[A-Z])"""
+    r"""| (?=Operator:? (?:Good|Greet|Hello|Ladies|Thank|Welc))"""
+)
 _WORD = r"[A-Z](?:[a-z][A-Z](?=[a-z]))?(?:['’][A-Z])?[^\WA-Z\d_]+(?:-[A-Z][a-z]+)?"
 _NAME = rf"{_WORD}(?: [A-Z]\.){{0,2}}(?: (?:de|van|von|la))? {_WORD}"
 _BEFORE_COLON = re.compile(
     r"((?:[A-Z]\. ?){0,2}[A-Z][\w'’-]+(?: [A-Z]\.| [\w'’-]+){0,3})(?:(?:,| -+| –) [^:.?!]{2,80})? ?:(?!\d)"
 )
 _BEFORE_SPEECH = re.compile(rf"(Operator|{_NAME})(?= ?[A-Z\[(]| [-–] )")
+_CALLED_ON = re.compile(rf"(?:question (?:\w+ ){{0,3}}from|line of) ({_NAME})")
 _TITLE = re.compile(r" (?:--?|–) ")
 _QA_HEADING = re.compile(r"Questions?[- ](?:and|&)[- ]Answers?(?: Session)?+:? ?(?=[A-Z])")
 _SPEECH_START = re.compile(r"(?<=[a-z.])(?=[A-Z][a-z]*[ ,.'’])|(?<=[A-Z]{2})(?=[A-Z][a-z])| (?=[A-Z])")
@@ -21,9 +25,8 @@ _LONGEST_TITLE = 100
 
 def unfold(lines: list[str]) -> list[str]:
     """Break lines at each name, if names keep turning up inside long lines with talk straight after them."""
-    evidence = Counter(
-        name for line in lines if len(line) > _FOLDED_LENGTH for name in _names_before_talk(line)
-    )
+    folded = min(_FOLDED_LENGTH, sum(map(len, lines)) // 2)
+    evidence = Counter(name for line in lines if len(line) > folded for name in _names_before_talk(line))
     if evidence["Operator"] < 2 and sum(count for count in evidence.values() if count > 1) < 4:
         return lines
     titles = {}
@@ -31,7 +34,7 @@ def unfold(lines: list[str]) -> list[str]:
         name, *title = _TITLE.split(line[:200], maxsplit=1)
         if title and len(line) < 200 and is_name(name):
             titles[name] = title[0]
-    names = {*evidence, *titles, "Operator"}
+    names = {*evidence, *titles, *(name for line in lines for name in _CALLED_ON.findall(line)), "Operator"}
     return [part for line in lines for part in _split(line, names, titles) if part]
 
 
