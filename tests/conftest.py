@@ -1,9 +1,11 @@
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 
+os.environ.setdefault("GOMP_SPINCOUNT", "5000")  # As the command does.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -14,3 +16,34 @@ def shared():
     if not os.environ.get("FINFLAG_DATA"):
         pytest.skip("FINFLAG_DATA is not set")
     return Path(os.environ["FINFLAG_DATA"])
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Tests never touch the user's store."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FINFLAG_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def preparer(own_cache):
+    from finflag.graphs.preparation import Preparer
+
+    return Preparer()
+
+
+@pytest.fixture
+def finflag(capsys):
+    """Run the command in this process."""
+    from finflag.cli import main
+    from finflag.progress import log
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ended:
+            main([str(argument) for argument in arguments])
+        log.handlers.clear()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=ended.value.code, out=out, err=err)
+
+    return run

@@ -39,6 +39,17 @@ def test_a_corrected_or_shortened_copy_is_found():
     assert originals(*((Call(str(n)), document(text)) for n, text in enumerate(texts))) == [None, "0", "0"]
 
 
+def test_calls_of_other_companies_or_quarters_must_be_nearly_equal():
+    later = DAY + datetime.timedelta(days=91)
+    pairs = [
+        (Call("a", "Z", DAY), document(words(1))),
+        (Call("b", "Y", DAY), document(words(1)[:1500] + words(2, 500))),
+        (Call("c", "Z", later), document(words(1)[:1500] + words(3, 500))),
+        (Call("d", "X", later), document(words(1)[:1990])),
+    ]
+    assert originals(*pairs) == [None, None, None, "a"]
+
+
 def test_shared_boilerplate_is_not_a_repeat():
     pairs = [(Call(str(seed)), document(words("legal", 100) + words(seed, 200))) for seed in range(1100)]
     assert originals(*pairs, (Call("again"), pairs[1050][1])) == [None] * 1100 + ["1050"]

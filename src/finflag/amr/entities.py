@@ -36,6 +36,10 @@ class Entity:
     head: Node
     branches: tuple[Branch, ...] = ()
 
+    @property
+    def anchor(self) -> int:
+        return self.head.anchor or 0
+
     def expand(self, graph: SentenceGraph, head: int) -> None:
         pending = [(head, branch) for branch in self.branches]
         for parent, (role, node, below) in pending:

@@ -27,6 +27,15 @@ class SentenceGraph:
     edges: list[Edge] = field(default_factory=list)
     root: int = 0
 
+    @property
+    def aligned(self) -> bool:
+        return all(node.anchor is not None for node in self.nodes)
+
+    @property
+    def anchors(self) -> list[int]:
+        """Each node's word, in a graph that is aligned."""
+        return [node.anchor for node in self.nodes if node.anchor is not None]
+
     def add(self, node: Node) -> int:
         self.nodes.append(node)
         return len(self.nodes) - 1

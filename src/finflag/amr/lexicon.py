@@ -3,6 +3,7 @@
 =============  ======================================================
 ``<frame>``    the word's usual PropBank frame: growth, ``grow-01``
 ``<frame>-02`` the same stem in another sense
+``<frame>-up`` the word with a particle: give, ``give-up-07``
 ``<concept>``  the word's usual plain concept: annually, ``year``
 ``<lemma>``    its lemma
 ``<word>``     the word in lower case
@@ -29,6 +30,7 @@ from finflag.amr.numbers import value_of
 from finflag.errors import InputError
 
 _SENSE = re.compile(r"-\d\d$")
+_PARTICLES = "up", "down", "out", "in", "on", "off", "over", "back", "through", "away", "forward", "around"
 FREQUENT_CONCEPTS = 80
 WORDS_OF_AN_ABSTRACT_CONCEPT = 12
 USES_OF_A_FIXED_LABEL = 6
@@ -37,6 +39,11 @@ USES_OF_A_FIXED_LABEL = 6
 @lru_cache(maxsize=1 << 16)
 def lemma(word: str) -> str:
     return simplemma.lemmatize(word, lang="en").lower()
+
+
+def stem(label: str) -> str:
+    """A concept or constant without its sense, quotes or capitals."""
+    return _SENSE.sub("", label).strip('"').lower()
 
 
 def _resembles(word: str, label: str) -> bool:
@@ -52,7 +59,7 @@ class Lexicon:
     frames: dict[str, str]  # lower-case word -> frame
     concepts: dict[str, str]  # lower-case word -> plain concept
     names: dict[str, str]  # lower-case word -> quoted name
-    senses: dict[str, list[str]]  # stem -> the senses that exist
+    senses: dict[str, list[str]]  # stem -> the senses that exist, the commonest first
     preferred: list[str]  # labels used even where a rule gives the same node
     spare: list[str]  # labels used where no rule does
 
@@ -65,8 +72,10 @@ class Lexicon:
         lower = word.lower().replace("’", "'")
         if label.startswith("<frame>"):
             frame = self.frame(lower) or f"{symbol(lemma(lower))}-01"
-            stem, sense = frame[:-3], label[len("<frame>-") :]
-            return f"{stem}-{sense}" if sense in self.senses.get(stem, ()) else frame
+            root, ending = frame[:-3], label[len("<frame>-") :]
+            if ending.isalpha() and (phrase := f"{lemma(lower)}-{ending}") in self.senses:
+                return f"{phrase}-{self.senses[phrase][0]}"
+            return f"{root}-{ending}" if ending in self.senses.get(root, ()) else frame
         match label:
             case "<concept>":
                 return self.concepts.get(lower) or symbol(lemma(lower))
@@ -90,6 +99,7 @@ class Lexicon:
             rules = ["=<name>", "=<string>"] if node.label.startswith('"') else ["=<number>"]
         elif _SENSE.search(node.label):
             rules = ["<frame>", f"<frame>{node.label[-3:]}"]
+            rules += [f"<frame>-{each}" for each in _PARTICLES if node.label[:-3].endswith(f"-{each}")]
         else:
             rules = ["<concept>", "<lemma>", "<word>"]
         exact = next((rule for rule in rules if self.realise(rule, word) == node.label), None)
@@ -147,7 +157,7 @@ def learn_lexicon(graphs: Iterable[SentenceGraph], folder: Path | None) -> Lexic
     frames: dict[str, str] = {}
     concepts: dict[str, str] = {}
     names: dict[str, str] = {}
-    senses = defaultdict(set)
+    senses: dict[str, dict[str, None]] = defaultdict(dict)
     for (word, label), count in pairs.most_common():
         value = label.removeprefix("=")
         table = names if label.startswith('="') else frames if _SENSE.search(label) else concepts
@@ -155,17 +165,17 @@ def learn_lexicon(graphs: Iterable[SentenceGraph], folder: Path | None) -> Lexic
         if trusted and (table is names or value == label):
             table.setdefault(word, value)
         if table is frames:
-            senses[label[:-3]].add(label[-2:])
+            senses[label[:-3]].setdefault(label[-2:])
     learnt = dict(frames)
     for word, frame in _propbank(folder) if folder else ():
-        senses[frame[:-3]].add(frame[-2:])
+        senses[frame[:-3]].setdefault(frame[-2:])
         if word.isalpha():
             frames.setdefault(word, learnt.get(lemma(word), frame))
     return Lexicon(
         frames=frames,
         concepts={word: concept for word, concept in concepts.items() if concept != lemma(word)},
         names={word: name for word, name in names.items() if name.lower() != quote(word)},
-        senses={stem: sorted(numbers) for stem, numbers in senses.items()},
+        senses={root: list(numbers) for root, numbers in senses.items()},
         preferred=sorted(preferred),
         spare=sorted(label for label, count in unexplained.items() if count >= USES_OF_A_FIXED_LABEL),
     )

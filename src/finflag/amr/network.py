@@ -13,7 +13,7 @@ from finflag.amr.lexicon import Lexicon
 from finflag.amr.slots import SLOTS
 from finflag.encoder.encoder import Encoding
 
-SHAPES = 12
+WITHIN_ENTITY, ENTITY_HEAD, SHAPES = 12, 13, 14
 _DISTANCE_STEPS = torch.tensor([-20, -12, -8, -6, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 7, 9, 13, 21])
 DISTANCES = len(_DISTANCE_STEPS) + 1
 

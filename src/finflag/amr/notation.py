@@ -1,10 +1,7 @@
 """Sentence graphs to and from PENMAN notation, with ``~N`` alignments."""
 
-import gzip
 import re
 from collections import Counter, deque
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import penman
@@ -127,20 +124,3 @@ def decode(text: str) -> SentenceGraph:
     if any(node.anchor is not None and node.anchor >= len(graph.words) for node in graph.nodes):
         raise InputError("an alignment points past the last word")
     return graph
-
-
-def read_graphs(path: Path) -> Iterator[SentenceGraph]:
-    """The graphs of a PENMAN file, gzipped or not, with blank lines between them."""
-    try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
-            content = file.read()
-    except (OSError, EOFError, UnicodeDecodeError) as error:
-        raise InputError(f"{path}: cannot read AMR graphs: {error}") from error
-    for block in re.finditer(r"(?:^.*\S.*\n?)+", content, re.MULTILINE):
-        if all(line.lstrip().startswith("#") for line in block[0].splitlines()):
-            continue
-        try:
-            yield decode(block[0])
-        except (penman.DecodeError, InputError) as error:
-            line = content.count("\n", 0, block.start()) + 1
-            raise InputError(f"{path}, line {line}: {getattr(error, 'message', error)}") from error

@@ -11,12 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from finflag.amr.aligner import Aligner, AlignmentCounts
 from finflag.amr.decoding import choose_edges
 from finflag.amr.entities import Entity, find_entities
 from finflag.amr.graph import Edge, Node, SentenceGraph
 from finflag.amr.lexicon import Lexicon
-from finflag.amr.network import ParserNetwork, ParserShape, edge_log_probabilities, pad, word_features, word_shape
-from finflag.amr.slots import SLOTS, restore_roles
+from finflag.amr.network import ENTITY_HEAD, WITHIN_ENTITY, ParserNetwork, ParserShape, edge_log_probabilities, pad, word_features, word_shape
+from finflag.amr.slots import SLOTS, head_label, restore_roles
 from finflag.archive import Archive, checksum, fingerprint
 from finflag.encoder.encoder import Encoding
 
@@ -33,10 +34,11 @@ class Parser:
     """Every graph is connected, and every node stands on a word."""
 
     def __init__(
-        self, *, network: ParserNetwork, lexicon: Lexicon, labels: list[str], roles: list[str], encoder: str
+        self, *, network: ParserNetwork, lexicon: Lexicon, alignment_counts: AlignmentCounts, labels: list[str], roles: list[str], encoder: str
     ) -> None:
         self.network = network
         self.lexicon = lexicon
+        self.aligner = Aligner(alignment_counts, lexicon)
         self.labels = labels
         self.roles = roles
         self.encoder = encoder
@@ -46,7 +48,8 @@ class Parser:
 
     def _contents(self) -> tuple[dict[str, np.ndarray], dict]:
         arrays = {name: value.half().numpy() for name, value in self.network.state_dict().items()}
-        arrays["lexicon"] = np.frombuffer(json.dumps(vars(self.lexicon)).encode(), np.uint8)
+        for name, tables in (("lexicon", self.lexicon), ("alignment_counts", self.aligner.counts)):
+            arrays[name] = np.frombuffer(json.dumps(vars(tables)).encode(), np.uint8)
         return arrays, {
             "shape": asdict(self.network.shape),
             "labels": self.labels,
@@ -66,13 +69,22 @@ class Parser:
     def load(cls, path: Path = BUNDLED) -> "Parser":
         arrays, header = PARSER.read(path)
         lexicon = Lexicon(**json.loads(arrays.pop("lexicon").tobytes()))
+        counts = AlignmentCounts(**json.loads(arrays.pop("alignment_counts").tobytes()))
         with torch.random.fork_rng(devices=[]):
             network = ParserNetwork(ParserShape(**header.pop("shape")))
         network.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
-        return cls(network=network.eval(), lexicon=lexicon, **header)
+        return cls(network=network.eval(), lexicon=lexicon, alignment_counts=counts, **header)
 
-    def shapes(self, words: list[str]) -> Tensor:
-        return torch.tensor([self._word_shape(word) for word in words])
+    def label_number(self, label: str) -> int:
+        """A label too rare to have been learnt counts as the plainest of its kind."""
+        return self._label_numbers.get(label) or self._label_numbers["=<string>" if label[0] == "=" else "<concept>"]
+
+    def shapes(self, words: list[str], entities: list[Entity]) -> list[int]:
+        shapes = [self._word_shape(word) for word in words]
+        for entity in entities:
+            shapes[entity.start : entity.end] = [WITHIN_ENTITY] * (entity.end - entity.start)
+            shapes[entity.anchor] = ENTITY_HEAD
+        return shapes
 
     def parse(self, sentences: Sequence[list[str]], encodings: Sequence[Encoding]) -> list[SentenceGraph]:
         """Parse one batch, given its encodings by the model that ``self.encoder`` names."""
@@ -89,49 +101,46 @@ class Parser:
     @torch.inference_mode()
     def parse_features(self, sentences: Sequence[list[str]], features: Sequence[Tensor]) -> list[SentenceGraph]:
         lengths = torch.tensor([len(words) for words in sentences])
-        tagging, state = self.network.read(pad(features), pad([self.shapes(words) for words in sentences]), lengths)
-        tags = self._tag(tagging, lengths)
         entities = [find_entities(words) for words in sentences]
+        shapes = _table([self.shapes(*each) for each in zip(sentences, entities, strict=True)])
+        tagging, state = self.network.read(pad(features), shapes, lengths)
+        heads = [self.label_number(head_label(entity)) for found in entities for entity in found]
+        tags = self._tag(tagging, shapes, lengths, torch.tensor(heads, dtype=torch.long))
         graphs = [SentenceGraph(words) for words in sentences]
         rows = tags.numpy()
-        labels = pad([self._add_nodes(*each) for each in zip(graphs, rows, entities, strict=True)])
-        anchors = pad([torch.tensor([node.anchor for node in graph.nodes]) for graph in graphs])
+        labels = _table([self._add_nodes(*each) for each in zip(graphs, rows, entities, strict=True)])
+        anchors = _table([graph.anchors for graph in graphs])
         self._add_edges(graphs, self.network.nodes(state, tags, anchors, labels), anchors)
         for graph, found in zip(graphs, entities, strict=True):
-            heads = {node.anchor: index for index, node in enumerate(graph.nodes)}
-            for entity in found:
-                entity.expand(graph, heads[entity.head.anchor])
+            for entity, head in [(entity, graph.nodes.index(entity.head)) for entity in found]:
+                entity.expand(graph, head)
             restore_roles(graph)
         return graphs
 
-    def _tag(self, state: Tensor, lengths: Tensor) -> Tensor:
-        """[batch, words, slots] labels."""
-        flat = state.flatten(0, 1)
+    def _tag(self, state: Tensor, shapes: Tensor, lengths: Tensor, heads: Tensor) -> Tensor:
+        """[batch, words, slots] labels. The entities' ``heads`` take their words' first slots."""
+        flat, is_head = state.flatten(0, 1), shapes.flatten() == ENTITY_HEAD
         tags = torch.zeros(len(flat), SLOTS, dtype=torch.long)
-        filling = (torch.arange(state.shape[1]) < lengths[:, None]).flatten().nonzero().squeeze(1)
+        filling = ((torch.arange(state.shape[1]) < lengths[:, None]) & (shapes != WITHIN_ENTITY)).flatten().nonzero().squeeze(1)
         for slot in range(SLOTS):
             scores = self.network.tag(flat[filling], tags[filling, :slot])
             # Whether there is a node comes first, lest doubt between labels hand the slot to "none".
-            filled = scores[:, 1:].logsumexp(1) > scores[:, 0]
-            filling = filling[filled]
-            tags[filling, slot] = scores[filled, 1:].argmax(1) + 1
+            filled = scores.softmax(1)[:, 0] < 0.5
+            tags[filling, slot] = (scores[:, 1:].argmax(1) + 1) * filled
+            if slot == 0:
+                tags[is_head, 0] = heads
+            filling = filling[tags[filling, slot] > 0]
         return tags.unflatten(0, state.shape[:2])
 
-    def _add_nodes(self, graph: SentenceGraph, tags: np.ndarray, entities: list[Entity]) -> Tensor:
-        """Make the nodes, with those found by rule in place of their words' tags. Returns their labels."""
-        fallback = self._label_numbers["<concept>"]
-        heads = {}
-        for entity in entities:
-            anchor, label = entity.head.anchor, "=<number>" if entity.head.constant else entity.head.label
-            tags[entity.start : entity.end] = 0
-            tags[anchor, 0] = self._label_numbers.get(label, fallback)
-            heads[anchor] = entity.head
+    def _add_nodes(self, graph: SentenceGraph, tags: np.ndarray, entities: list[Entity]) -> list[int]:
+        """Make the nodes, and return their labels."""
+        heads = {entity.anchor: entity.head for entity in entities}
         numbers = []
         anchors, slots = tags.nonzero()
         for anchor, number in zip(anchors.tolist(), tags[anchors, slots].tolist(), strict=True):
             label = self.labels[number]
             if anchor in heads:
-                graph.add(heads[anchor])
+                graph.add(heads.pop(anchor))
             elif value := self._realise(label, graph.words[anchor]):
                 graph.add(Node(value, anchor, label.startswith("=")))
             else:
@@ -141,8 +150,8 @@ class Parser:
             anchor = max(range(len(graph.words)), key=lambda index: len(graph.words[index]))
             concept = "thing" if graph.nodes else self._realise("<concept>", graph.words[anchor])
             graph.nodes.insert(0, Node(concept or "thing", anchor))
-            numbers.insert(0, fallback)
-        return torch.tensor(numbers)
+            numbers.insert(0, self.label_number("<concept>"))
+        return numbers
 
     def _add_edges(self, graphs: list[SentenceGraph], nodes: Tensor, anchors: Tensor) -> None:
         scores, roots = self.network.link(nodes, anchors)
@@ -164,6 +173,14 @@ class Parser:
             if role.startswith("ARG"):  # A frame has each argument once; the surest edge gets it.
                 taken.add((row, source, role))
             graphs[row].edges.append(Edge(source, role, target))
+
+
+def _table(rows: list[list[int]]) -> Tensor:
+    """The rows, padded with zeros."""
+    table = np.zeros((len(rows), max(map(len, rows))), np.int64)
+    for padded, row in zip(table, rows, strict=True):
+        padded[: len(row)] = row
+    return torch.from_numpy(table)
 
 
 def _cut(words: list[str]) -> list[slice]:

@@ -1,17 +1,36 @@
 """A graph as the parser's network sees it: up to four labels a word, and roles without their numbers.
 
-A name's strings hang straight from the named thing, so that the ``name`` node between them is built by
-rule and is always well formed.
+What is built by rule is left out. A name's strings hang straight from the named thing, and a number or date
+is its head alone, in the first slot of its word.
 """
 
 import re
 from collections import defaultdict
 
+from finflag.amr.entities import Entity, find_entities
 from finflag.amr.graph import Edge, Node, SentenceGraph
 from finflag.amr.lexicon import Lexicon
 
 SLOTS = 4
 _NUMBERED = re.compile(r"^(op|snt)\d+$")
+
+
+def head_label(entity: Entity) -> str:
+    return "=<number>" if entity.head.constant else entity.head.label
+
+
+def _built_by(entity: Entity, graph: SentenceGraph, anchors: list[int]) -> set[int]:
+    """The nodes of a graph that the rule would build, with a head that was aligned beside its words."""
+    built = SentenceGraph(graph.words, [entity.head])
+    entity.expand(built, 0)
+    concepts = {node.label for node in built.nodes}
+    nodes = {
+        index
+        for index, node in enumerate(graph.nodes)
+        if entity.start <= anchors[index] < entity.end and (node.label in concepts or node.label[0].isdigit())
+    }
+    heads = (edge.source for edge in graph.edges if edge.target in nodes)
+    return nodes | {index for index in heads if graph.nodes[index].label == entity.head.label}
 
 
 def to_slots(graph: SentenceGraph, lexicon: Lexicon) -> SentenceGraph:
@@ -20,22 +39,31 @@ def to_slots(graph: SentenceGraph, lexicon: Lexicon) -> SentenceGraph:
     The root is -1 where it was lost.
     """
     named = {e.target: e.source for e in graph.edges if e.role == "name" and graph.nodes[e.target].label == "name"}
-    by_word = defaultdict(list)
-    for index, node in enumerate(graph.nodes):
-        if node.anchor is not None and index not in named:
-            label = lexicon.label(node, graph.words[node.anchor])
-            if label:
-                by_word[node.anchor].append(("<" not in label, label, index))
+    anchors, done = graph.anchors, set(named)
+    by_word: dict[int, list[tuple[int, str, list[int]]]] = defaultdict(list)
+    moved = {}
+    for entity in find_entities(graph.words):
+        members = _built_by(entity, graph, anchors) - done
+        by_word[entity.anchor].append((0, head_label(entity), sorted(members)))
+        moved |= dict.fromkeys(range(entity.start, entity.end), entity.anchor)
+        done |= members
+    for index, (node, anchor) in enumerate(zip(graph.nodes, anchors, strict=True)):
+        anchor = moved.get(anchor, anchor)
+        if index not in done and (label := lexicon.label(node, graph.words[anchor])):
+            by_word[anchor].append((1 + ("<" not in label), label, [index]))
     result = SentenceGraph(graph.words)
     positions = {}
     for anchor, entries in sorted(by_word.items()):
-        for _, label, index in sorted(entries)[:SLOTS]:
-            positions[index] = result.add(Node(label, anchor, graph.nodes[index].constant))
+        for _, label, indices in sorted(entries)[:SLOTS]:
+            positions |= dict.fromkeys(indices, result.add(Node(label, anchor, label.startswith("="))))
+    pairs = set()
     for source, role, target in graph.edges:
         if source in named and _NUMBERED.match(role):
             source, role = named[source], "name"
+        pair = frozenset(positions[end] for end in (source, target) if end in positions)
         # IBM's parser ties loose pieces on with :rel, which is no AMR role.
-        if source in positions and target in positions and source != target and role != "rel":
+        if len(pair) == 2 and pair not in pairs and role != "rel":
+            pairs.add(pair)
             result.edges.append(Edge(positions[source], _NUMBERED.sub(r"\1", role), positions[target]))
     result.root = positions.get(graph.root, -1)
     return result

@@ -37,6 +37,7 @@ class Corpus:
 
     calls: tuple[Call, ...]
     failures: tuple[Failure, ...] = ()
+    ids: tuple[str, ...] = ()  # of both, in input order
 
 
 def load_corpus(source: object, options: ReadOptions | None = None, *, need_text: bool = True) -> Corpus:
@@ -59,7 +60,8 @@ def load_corpus(source: object, options: ReadOptions | None = None, *, need_text
         raise InputError("there are no documents to read")
     entries = _with_distinct_ids(entries)
     calls = _with_one_spelling_a_label([entry for entry in entries if isinstance(entry, Call)])
-    return Corpus(tuple(calls), tuple(entry for entry in entries if isinstance(entry, Failure)))
+    failures = tuple(entry for entry in entries if isinstance(entry, Failure))
+    return Corpus(tuple(calls), failures, tuple(entry.id for entry in entries))
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ _FEWEST_WORDS = 50
 # Shares of phrases in common. Filings repeat last year's wording far more than speakers do.
 _SAME_CALL = 0.45
 _SAME_DOCUMENT = 0.9
+_ONE_OCCASION = datetime.timedelta(days=14)
 
 
 class DuplicateFinder:
@@ -27,7 +28,7 @@ class DuplicateFinder:
     def __init__(self) -> None:
         self._by_day: dict[tuple[str, datetime.date], str] = {}
         self._by_words: dict[bytes, str] = {}
-        self._sketched: list[str] = []
+        self._sketched: list[Call] = []
         self._sketches = np.zeros((_SLOTS, 1024), dtype=np.uint8)
 
     def original(self, call: Call, document: Document) -> str | None:
@@ -46,7 +47,7 @@ class DuplicateFinder:
 
         twin = (self._by_day.get(day) if day else None) or self._by_words.get(digest)
         if twin is None and sketch is not None:
-            twin = self._nearest(sketch, _SAME_CALL if is_spoken else _SAME_DOCUMENT)
+            twin = self._nearest(call, sketch, _SAME_CALL if is_spoken else _SAME_DOCUMENT)
         if twin is not None:
             return twin
 
@@ -54,22 +55,32 @@ class DuplicateFinder:
         if day:
             self._by_day[day] = call.id
         if sketch is not None:
-            self._remember(call.id, sketch)
+            self._remember(call, sketch)
         return None
 
-    def _nearest(self, sketch: np.ndarray, least: float) -> str | None:
+    def _nearest(self, call: Call, sketch: np.ndarray, least: float) -> str | None:
         if not self._sketched:
             return None
         equal = self._sketches[:, : len(self._sketched)] == sketch[:, None]
         shared = equal.view(np.uint8).sum(axis=0, dtype=np.uint8)
-        best = int(shared.argmax())
-        return self._sketched[best] if shared[best] >= least * _SLOTS else None
+        for index in np.flatnonzero(shared >= least * _SLOTS):
+            other = self._sketched[index]
+            if shared[index] >= _SAME_DOCUMENT * _SLOTS or not _stated_apart(call, other):
+                return other.id
+        return None
 
-    def _remember(self, identifier: str, sketch: np.ndarray) -> None:
+    def _remember(self, call: Call, sketch: np.ndarray) -> None:
         if len(self._sketched) == self._sketches.shape[1]:
             self._sketches = np.hstack([self._sketches, np.zeros_like(self._sketches)])
         self._sketches[:, len(self._sketched)] = sketch
-        self._sketched.append(identifier)
+        self._sketched.append(call)
+
+
+def _stated_apart(first: Call, second: Call) -> bool:
+    """Of two companies or two quarters, which a script read out each time can make much alike."""
+    if first.ticker and second.ticker and ticker_key(first.ticker) != ticker_key(second.ticker):
+        return True
+    return bool(first.date and second.date and abs(first.date - second.date) > _ONE_OCCASION)
 
 
 def _sketch(words: list[str]) -> np.ndarray:

@@ -63,6 +63,8 @@ def label_calls(calls: Sequence[Call], prices: Prices, rule: LabelRule) -> pl.Da
     The columns are `id`, `ticker`, `date`, `label`, `return`, `window_start`, `window_end`, `price_before`,
     `price_after`, with an index `index_before` and `index_after`, and `reason`, which reads `kind: detail`.
     """
+    if rule.tradable:
+        calls = [_with_time(call) for call in calls]
     lookup = CloseLookup(prices.closes)
     tickers = _price_tickers(calls, lookup)
     windows = _windows(calls, rule)
@@ -109,6 +111,17 @@ def summarise(labels: pl.DataFrame) -> list[str]:
         example = unlabelled["id"][kinds.index(kind)]
         lines.append(f"{count:,} without a label: {kind} (first: {example})")
     return lines
+
+
+def _with_time(call: Call) -> Call:
+    """A table without times may still have them in its texts' headers."""
+    if call.time or call.fetch is None:
+        return call
+    try:
+        header = call.fetch()
+    except InputError:  # A label needs no text.
+        return call
+    return call.completed_from(header) if header.date == call.date else call
 
 
 def _price_tickers(calls: Sequence[Call], lookup: CloseLookup) -> list[str]:
