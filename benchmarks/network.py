@@ -19,9 +19,9 @@ from pathlib import Path
 import numpy as np
 import torch
 from pyg_reference import ReferenceNetwork, reference_inputs
+from sampling import sample_calls
 from torch.nn import functional
 
-from finflag.documents.corpus import load_corpus
 from finflag.graphs.preparation import Preparer
 from finflag.networks.flag import Architecture, FlagNetwork
 
@@ -31,9 +31,7 @@ state = {}
 
 
 def real_graphs(source, count):
-    calls = load_corpus(source).calls
-    chosen = [calls[index] for index in np.random.default_rng(0).choice(len(calls), count, replace=False)]
-    for prepared in Preparer().prepare(call.read() for call in chosen):
+    for prepared in Preparer().prepare(call.read() for call in sample_calls(source, count)):
         graph = prepared.graph()
         vectors = np.random.default_rng(0).standard_normal((len(graph.vectors), INPUTS), np.float32)
         vectors[0] = 0
@@ -98,7 +96,9 @@ def main():
     options = arguments.parse_args()
     graphs = list(real_graphs(options.calls, options.graphs))
     nodes, edges = (statistics.mean(getattr(graph, name) for graph in graphs) for name in ("nodes", "edges"))
-    print(f"{len(graphs)} graphs of {nodes:.0f} nodes and {edges:.0f} edges; {torch.get_num_threads()} threads")
+    print(
+        f"{len(graphs)} graphs of {nodes:.0f} nodes and {edges:.0f} edges; {torch.get_num_threads()} threads"
+    )
     spawn = multiprocessing.get_context("spawn")
     pools = {name: ProcessPoolExecutor(1, spawn, start, (name, graphs)) for name in options.contenders}
 
@@ -116,7 +116,9 @@ def main():
             memory = statistics.mean(measure(name, megabytes, task, number) for number in range(len(graphs)))
             ratio = usual[name] / usual["finflag"]
             print(f"{task.__name__:6}{name:14}{usual[name]:7.3f} s {ratio:5.1f}x {memory:6.0f} MB")
-        floor = statistics.mean(measure("finflag", product_seconds, task, number) for number in range(len(graphs)))
+        floor = statistics.mean(
+            measure("finflag", product_seconds, task, number) for number in range(len(graphs))
+        )
         print(f"{task.__name__:6}{'its products':14}{floor:7.3f} s")
 
 

@@ -34,7 +34,9 @@ class ReferenceNetwork(nn.Module):
         super().__init__()
         width, heads = network.architecture.width, network.architecture.heads
         self.projection = copy.deepcopy(network.projection)
-        self.layers = nn.ModuleList(GATv2Conv(width, width // heads, heads, add_self_loops=False) for _ in network.layers)
+        self.layers = nn.ModuleList(
+            GATv2Conv(width, width // heads, heads, add_self_loops=False) for _ in network.layers
+        )
         self.head = copy.deepcopy(network.head)
         for name, weight in network.named_parameters():
             theirs = self.get_parameter(reference_name(name))

@@ -117,7 +117,8 @@ def main() -> None:
         ("same section", "sentences"),
     ]:
         print(
-            f"{part}: {counts[part]:,} of {counts[whole]:,} {whole}, {counts[part] / max(counts[whole], 1):.2%}"
+            f"{part}: {counts[part]:,} of {counts[whole]:,} {whole},",
+            f"{counts[part] / max(counts[whole], 1):.2%}",
         )
     print("not covered:", *missed)
     # Ten different calls, since the reader would drop the copies of one.

@@ -12,10 +12,32 @@ from sklearn.exceptions import NotFittedError
 
 from finflag import FinflagError, FlagClassifier
 
-SUBJECTS = ["The team", "Our plant", "The board", "A supplier", "The bank", "Each store", "Our lab", "The fleet"]
+SUBJECTS = [
+    "The team",
+    "Our plant",
+    "The board",
+    "A supplier",
+    "The bank",
+    "Each store",
+    "Our lab",
+    "The fleet",
+]
 VERBS = ["reviewed", "moved", "counted", "discussed", "shipped", "checked", "ordered", "listed"]
-THINGS = ["the parts", "new pumps", "its plans", "the leases", "some tools", "the crates", "old files", "the maps"]
-SIGNALS = {"down": "We are cutting our guidance.", "up": "We are raising our outlook.", "flat": "Nothing has changed."}
+THINGS = [
+    "the parts",
+    "new pumps",
+    "its plans",
+    "the leases",
+    "some tools",
+    "the crates",
+    "old files",
+    "the maps",
+]
+SIGNALS = {
+    "down": "We are cutting our guidance.",
+    "up": "We are raising our outlook.",
+    "flat": "Nothing has changed.",
+}
 
 
 def documents(labels, sentences, seed=0):
@@ -23,7 +45,10 @@ def documents(labels, sentences, seed=0):
     chance = random.Random(seed)
     texts = []
     for label in labels:
-        lines = [f"{chance.choice(SUBJECTS)} {chance.choice(VERBS)} {chance.choice(THINGS)}." for _ in range(sentences)]
+        lines = [
+            f"{chance.choice(SUBJECTS)} {chance.choice(VERBS)} {chance.choice(THINGS)}."
+            for _ in range(sentences)
+        ]
         lines.insert(chance.randint(sentences * 9 // 10, sentences), SIGNALS[label])
         texts.append(" ".join(lines))
     return texts
@@ -54,11 +79,17 @@ def test_three_classes(fitted):
     assert fitted.predict(NEW).tolist() == list(SIGNALS)
     np.testing.assert_allclose(fitted.predict_proba(NEW).sum(1), 1)
     assert fitted.transform(NEW[0]).shape == (1, fitted.model_.network.architecture.width)
-    assert fitted.predictions(NEW).table.columns[2:] == ["probability_down", "probability_flat", "probability_up"]
+    assert fitted.predictions(NEW).table.columns[2:] == [
+        "probability_down",
+        "probability_flat",
+        "probability_up",
+    ]
 
 
 def test_the_seed_decides_the_model(fitted):
-    np.testing.assert_array_equal(clone(fitted).fit(TEXTS, LABELS).predict_proba(NEW), fitted.predict_proba(NEW))
+    np.testing.assert_array_equal(
+        clone(fitted).fit(TEXTS, LABELS).predict_proba(NEW), fitted.predict_proba(NEW)
+    )
     other = clone(fitted).set_params(seed=1).fit(TEXTS, LABELS)
     assert not np.array_equal(other.predict_proba(NEW), fitted.predict_proba(NEW))
 
@@ -66,8 +97,17 @@ def test_the_seed_decides_the_model(fitted):
 def test_a_saved_model_scores_raw_text_the_same_in_a_new_process(fitted, tmp_path):
     fitted.save(tmp_path / "model")
     (tmp_path / "new.jsonl").write_text("\n".join(json.dumps({"text": text}) for text in NEW))
-    command = ["predict", tmp_path / "new.jsonl", "--model", tmp_path / "model", "--store", tmp_path / "store"]
-    printed = subprocess.run([sys.executable, "-m", "finflag", *command], check=True, capture_output=True).stdout
+    command = [
+        "predict",
+        tmp_path / "new.jsonl",
+        "--model",
+        tmp_path / "model",
+        "--store",
+        tmp_path / "store",
+    ]
+    printed = subprocess.run(
+        [sys.executable, "-m", "finflag", *command], check=True, capture_output=True
+    ).stdout
     np.testing.assert_allclose(pl.read_csv(io.BytesIO(printed))[:, 2:], fitted.predict_proba(NEW), atol=1e-9)
     with pytest.raises(FinflagError, match="--overwrite"):
         fitted.save(tmp_path / "model")

@@ -23,7 +23,9 @@ def folder(tmp_path_factory):
     calls, prices = made_up_corpus(quarters=12)
     calls.write_csv(folder / "calls.csv")
     prices.write_csv(folder / "prices.csv")
-    run_study(calls, folder / "study", prices=prices, test_from="2017-04-01", classifier=FlagClassifier(epochs=3))
+    run_study(
+        calls, folder / "study", prices=prices, test_from="2017-04-01", classifier=FlagClassifier(epochs=3)
+    )
     return folder
 
 
@@ -34,18 +36,32 @@ def table(result):
 def test_a_study_writes_what_the_other_commands_confirm(folder, finflag):
     results = json.loads((folder / "study/results.json").read_text())
     predictions = pl.read_csv(folder / "study/predictions.csv")
-    assert predictions.columns == ["id", "label", *results["methods"]] == ["id", "label", "flag", "tfidf", "majority"]
-    assert results["split"]["validation"]["last_date"] < "2017-04-01" <= results["split"]["test"]["first_date"]
+    assert (
+        predictions.columns
+        == ["id", "label", *results["methods"]]
+        == ["id", "label", "flag", "tfidf", "majority"]
+    )
+    assert (
+        results["split"]["validation"]["last_date"] < "2017-04-01" <= results["split"]["test"]["first_date"]
+    )
     assert min(results["methods"][name]["auc"] for name in ("flag", "tfidf")) > 0.7
-    assert results["methods"]["flag"]["accuracy"] == ((predictions["flag"] > 0.5) == predictions["label"]).mean()
+    assert (
+        results["methods"]["flag"]["accuracy"] == ((predictions["flag"] > 0.5) == predictions["label"]).mean()
+    )
 
-    calls, prices, model = folder / "calls.csv", ("--prices", folder / "prices.csv"), ("--model", folder / "study/model")
+    calls, prices, model = (
+        folder / "calls.csv",
+        ("--prices", folder / "prices.csv"),
+        ("--model", folder / "study/model"),
+    )
     again = predictions.join(table(finflag("predict", calls, *model)), "id")
     again = again.join(table(finflag("label", calls, *prices)), "id")
     assert again["probability"].to_list() == pytest.approx(again["flag"].to_list())
     assert again["label"].to_list() == again["label_right"].to_list()
     assert again.height == predictions.height == 24
-    evaluation = json.loads(finflag("evaluate", calls, *model, *prices, "--test-from", "2017-04-01", "--json").out)
+    evaluation = json.loads(
+        finflag("evaluate", calls, *model, *prices, "--test-from", "2017-04-01", "--json").out
+    )
     assert evaluation["auc"] == results["methods"]["flag"]["auc"]
 
 
@@ -91,7 +107,9 @@ def test_every_sentence_read_has_a_graph(finflag):
     documents = map(json.loads, finflag("read", HARD_TEXT, "--json").out.splitlines())
     graphs = penman.loads(finflag("parse", HARD_TEXT).out)
     sentences = [sentence["text"] for document in documents for sentence in document["sentences"]]
-    assert [graph.metadata["snt"].replace("\u2060", "").split() for graph in graphs] == [s.split() for s in sentences]
+    assert [graph.metadata["snt"].replace("\u2060", "").split() for graph in graphs] == [
+        s.split() for s in sentences
+    ]
 
 
 def test_tokenized_lines_are_kept_as_they_are(finflag, tmp_path):
@@ -102,8 +120,12 @@ def test_tokenized_lines_are_kept_as_they_are(finflag, tmp_path):
 
 def test_ids_stay_text_and_name_no_path(folder, finflag, tmp_path):
     ids = ["=HYPERLINK(1)", "../../outside", "-2+3"]
-    pl.DataFrame({"id": ids, "text": ["Sales rose.", "Sales fell.", "Sales held."]}).write_csv(tmp_path / "calls.csv")
-    result = finflag("predict", tmp_path / "calls.csv", "--model", folder / "study", "--store", tmp_path / "store")
+    pl.DataFrame({"id": ids, "text": ["Sales rose.", "Sales fell.", "Sales held."]}).write_csv(
+        tmp_path / "calls.csv"
+    )
+    result = finflag(
+        "predict", tmp_path / "calls.csv", "--model", folder / "study", "--store", tmp_path / "store"
+    )
     assert table(result)["id"].to_list() == ["'=HYPERLINK(1)", "../../outside", "'-2+3"]
     assert not list(tmp_path.parent.rglob("outside*"))
 
@@ -131,5 +153,7 @@ def test_bad_input_gets_one_line(folder, finflag, arguments, cause):
 def test_help_read_and_label_never_import_torch(folder):
     commands = [["--help"], ["read", "calls.csv"], ["label", "calls.csv", "--prices", "prices.csv"]]
     script = f"import sys; from finflag.cli import app\nfor c in {commands}: app(c, standalone_mode=False)\n"
-    ran = subprocess.run([sys.executable, "-c", script + "print('torch' in sys.modules)"], cwd=folder, capture_output=True)
+    ran = subprocess.run(
+        [sys.executable, "-c", script + "print('torch' in sys.modules)"], cwd=folder, capture_output=True
+    )
     assert ran.stdout.endswith(b"False\n")

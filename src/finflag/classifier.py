@@ -12,9 +12,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from finflag import scoring
+from finflag.amr.exchange import AmrFolder
 from finflag.documents.corpus import Corpus, ReadOptions, load_corpus
 from finflag.documents.omissions import Omission, report_omissions
-from finflag.errors import InputError
+from finflag.errors import InputError, ModelError
 from finflag.graphs.preparation import Preparer
 from finflag.graphs.store import Store
 from finflag.market.labels import LabelRule
@@ -40,6 +41,10 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
         seed: The same seed gives the same model.
         store: Where prepared documents are kept. By default, the user's cache folder.
         reading: Column names and overrides for ``calls``.
+        precision: ``"int8"``, or ``"float"`` to run a BERT encoder unquantised.
+        amr: A folder of another parser's graphs, to use in place of parsing.
+        amr_parser: That parser's name, which the model records and checks.
+        any_parser: Score graphs from another parser than the model was trained on.
     """
 
     def __init__(
@@ -52,6 +57,10 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
         seed: int = 0,
         store: str | Path | None = None,
         reading: ReadOptions | None = None,
+        precision: str = "int8",
+        amr: str | Path | None = None,
+        amr_parser: str | None = None,
+        any_parser: bool = False,
     ) -> None:
         self.preset = preset
         self.encoder = encoder
@@ -60,6 +69,10 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
         self.seed = seed
         self.store = store
         self.reading = reading
+        self.precision = precision
+        self.amr = amr
+        self.amr_parser = amr_parser
+        self.any_parser = any_parser
 
     def fit(
         self,
@@ -93,13 +106,36 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
             schedule = dataclasses.replace(preset.schedule, epochs=self.epochs, patience=None)
             preset = dataclasses.replace(preset, schedule=schedule)
         report_omissions(split.omissions)
-        preparer = Preparer(encoder=self.encoder or preset.encoder, parser=self.parser, store=Store(self.store))
-        with trained_model(split, preset=preset, preparer=preparer, seed=self.seed) as self.model_:
+        with trained_model(
+            split, preset=preset, preparer=self.preparer(), seed=self.seed, graph_source=self._graph_source()
+        ) as self.model_:
             self.omissions_ = split.omissions
             yield
 
     def corpus(self, calls: Any) -> Corpus:
-        return load_corpus(calls, self.reading)
+        corpus = load_corpus(calls, self.reading)
+        return AmrFolder(self.amr).attach(corpus) if self.amr else corpus
+
+    def preparer(self) -> Preparer:
+        encoder = self.encoder or find_preset(self.preset).encoder
+        return Preparer(
+            encoder=encoder, parser=self.parser, store=Store(self.store), precision=self.precision
+        )
+
+    def _graph_source(self) -> str | None:
+        if self.amr_parser and not self.amr:
+            raise InputError("--amr-parser names the parser behind --amr, which is not given")
+        return self.amr_parser or AmrFolder(self.amr).source if self.amr else None
+
+    def _to_score(self, calls: Any) -> Corpus:
+        sources = self._model.record.graph_source, self._graph_source()
+        if sources[0] != sources[1] and not self.any_parser:
+            trained, given = (source or "its own parser" for source in sources)
+            raise ModelError(
+                f"the model was trained on graphs from {trained}, and these would come from {given}; "
+                "make --amr and --amr-parser as they were in training, or give --any-parser"
+            )
+        return self.corpus(calls)
 
     @property
     def _model(self) -> Model:
@@ -113,18 +149,18 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
 
     def predictions(self, calls: Any) -> scoring.Predictions:
         """A table by id. A document that cannot be read is listed, and the rest are scored."""
-        return scoring.predict(self._model, self.corpus(calls))
+        return scoring.predict(self._model, self._to_score(calls))
 
     def predict_proba(self, calls: Any) -> np.ndarray:
         """[documents, classes], in the order of ``classes_``."""
-        return _every_row(*scoring.class_probabilities(self._model, self.corpus(calls))[1:])
+        return _every_row(*scoring.class_probabilities(self._model, self._to_score(calls))[1:])
 
     def predict(self, calls: Any) -> np.ndarray:
         return self.classes_[self.predict_proba(calls).argmax(1)]
 
     def transform(self, calls: Any) -> np.ndarray:
         """The document nodes' vectors, [documents, width]."""
-        return _every_row(*scoring.document_vectors(self._model, self.corpus(calls))[1:])
+        return _every_row(*scoring.document_vectors(self._model, self._to_score(calls))[1:])
 
     def evaluate(
         self,
@@ -136,27 +172,28 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
         test_until: Day = None,
         include_seen: bool = False,
     ) -> scoring.Evaluation:
-        """Score the calls that the model has not seen. Prices are labelled by the rule it was trained with."""
+        """Score the calls that the model has not seen. Prices are labelled by its own rule."""
         rule = LabelRule(**self._model.record.label_rule or {}) if prices is not None else None
-        dataset = build_dataset(self.corpus(calls), labels=y, prices=prices, rule=rule, until=as_date(test_until))
+        dataset = build_dataset(
+            self._to_score(calls), labels=y, prices=prices, rule=rule, until=as_date(test_until)
+        )
         return scoring.evaluate(self._model, dataset, test_from=as_date(test_from), include_seen=include_seen)
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         self._model.save(path, overwrite=overwrite)
 
     @classmethod
-    def load(
-        cls,
-        path: str | Path,
-        *,
-        encoder: str | Path | None = None,
-        store: str | Path | None = None,
-        reading: ReadOptions | None = None,
-    ) -> "FlagClassifier":
-        """Open a model's or a study's folder. ``encoder`` is needed only if the model's encoder has moved."""
-        model = Model.load(path, store=Store(store), encoder=encoder)
-        classifier = cls(
-            preset=model.preset, encoder=model.preparer.encoder.name, seed=model.record.seed, store=store, reading=reading
+    def load(cls, path: str | Path, **settings: Any) -> "FlagClassifier":
+        """Open a model's or a study's folder.
+
+        ``settings`` are the constructor's, such as ``store`` or ``amr``. ``encoder`` is needed only if the
+        model's encoder has moved.
+        """
+        classifier = cls(**settings)
+        store, precision = Store(classifier.store), classifier.precision
+        model = Model.load(path, store=store, encoder=classifier.encoder, precision=precision)
+        classifier.set_params(
+            preset=model.preset, encoder=model.preparer.encoder.name, seed=model.record.seed
         )
         classifier.model_ = model
         return classifier

@@ -44,7 +44,7 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 @dataclass(frozen=True)
 class OutputFolder:
-    """A folder in which finflag owns ``names``, and leaves all else alone. They change all together or not at all.
+    """A folder in which finflag owns ``names``, and leaves all else alone. All of them change, or none.
 
     New contents are written aside, and one rename commits them. Whoever opens the folder next
     completes a swap that was cut short. The last name arrives last, so it marks a whole folder.

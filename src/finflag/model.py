@@ -37,6 +37,7 @@ class Record:
 
     classes: list[Any]
     label_rule: dict[str, Any] | None
+    graph_source: str | None  # None: the model's own parser
     last_training_date: str | None
     schedule: dict[str, Any]
     seed: int
@@ -58,7 +59,9 @@ class Model:
     @property
     def preset(self) -> Preset:
         schedule = Schedule(**self.record.schedule)
-        return Preset(encoder=self.preparer.encoder.name, architecture=self.network.architecture, schedule=schedule)
+        return Preset(
+            encoder=self.preparer.encoder.name, architecture=self.network.architecture, schedule=schedule
+        )
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         encoder = self.preparer.encoder
@@ -74,14 +77,19 @@ class Model:
             MODEL.write(folder / _NETWORK_FILE, weights, header)
 
     @classmethod
-    def load(cls, path: str | Path, *, store: Store, encoder: str | Path | None = None) -> "Model":
+    def load(cls, path: str | Path, *, store: Store, encoder: str | Path | None, precision: str) -> "Model":
         """``path`` is a model or a study. ``encoder`` says where the model's own encoder is now."""
         folder = Path(path) / "model" if (Path(path) / "model").is_dir() else Path(path)
         model_folder(folder).settle()
         if not (folder / _NETWORK_FILE).is_file():
             raise ModelError(f"{path}: no finflag model here; `finflag train` and `finflag study` write one")
         weights, header = MODEL.read(folder / _NETWORK_FILE)
-        preparer = Preparer(encoder=encoder or header["encoder"], parser=folder / _PARSER_FILE, store=store)
+        preparer = Preparer(
+            encoder=encoder or header["encoder"],
+            parser=folder / _PARSER_FILE,
+            store=store,
+            precision=precision,
+        )
         if preparer.encoder.identity != header["encoder_identity"]:
             raise ModelError(
                 f"{path} was trained on other vectors than {preparer.encoder.name} gives; "
@@ -90,17 +98,23 @@ class Model:
         record = Record(**header["record"])
         architecture = Architecture(**header["architecture"])
         with torch.random.fork_rng(devices=[]):
-            network = FlagNetwork(inputs=len(weights["centre"]), classes=len(record.classes), architecture=architecture)
+            network = FlagNetwork(
+                inputs=len(weights["centre"]), classes=len(record.classes), architecture=architecture
+            )
         network.load_state_dict({name: torch.from_numpy(weight) for name, weight in weights.items()})
         return cls(network=network.eval(), preparer=preparer, record=record)
 
 
 @contextmanager
-def trained_model(split: Split, *, preset: Preset, preparer: Preparer, seed: int) -> Iterator[Model]:
-    """Prepare and train. The run's checkpoint is kept until the block ends, so a failed save loses nothing."""
+def trained_model(
+    split: Split, *, preset: Preset, preparer: Preparer, seed: int, graph_source: str | None
+) -> Iterator[Model]:
+    """Prepare and train. The checkpoint is kept until the block ends, so a failed save loses nothing."""
     parts = split.train, split.validation
     graphs = [StoredGraphs(preparer, [example.call for example in part]) for part in parts]
-    train, validation = (Labelled(each.load, split.targets(part)) for each, part in zip(graphs, parts, strict=True))
+    train, validation = (
+        Labelled(each.load, split.targets(part)) for each, part in zip(graphs, parts, strict=True)
+    )
     contents = [[(key, checksum({"voices": voices})) for key, voices in each.entries] for each in graphs]
     targets = [each.targets.tolist() for each in (train, validation)]
     run = fingerprint(preset.architecture, preset.schedule, seed, contents, targets, split.classes)
@@ -109,10 +123,14 @@ def trained_model(split: Split, *, preset: Preset, preparer: Preparer, seed: int
     sample = train.load(range(0, len(split.train), max(1, len(split.train) // _DOCUMENTS_TO_ADAPT_ON)))
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        network = FlagNetwork(inputs=sample.vectors.shape[1], classes=len(split.classes), architecture=preset.architecture)
+        network = FlagNetwork(
+            inputs=sample.vectors.shape[1], classes=len(split.classes), architecture=preset.architecture
+        )
         network.adapt(sample)
         del sample
-        history = fit(network, train, validation, schedule=preset.schedule, seed=seed, checkpoint_path=checkpoint)
+        history = fit(
+            network, train, validation, schedule=preset.schedule, seed=seed, checkpoint_path=checkpoint
+        )
     best = best_epoch(history)
     log.info("Kept epoch %d of %d", best["epoch"], len(history))
     if best["collapsed"]:
@@ -122,6 +140,7 @@ def trained_model(split: Split, *, preset: Preset, preparer: Preparer, seed: int
     record = Record(
         classes=split.classes,
         label_rule=split.label_rule,
+        graph_source=graph_source,
         last_training_date=max(dates).isoformat() if dates else None,
         schedule=dataclasses.asdict(preset.schedule),
         seed=seed,

@@ -10,12 +10,12 @@ import polars as pl
 import torch
 
 from finflag.documents.corpus import Corpus
+from finflag.documents.omissions import Omission, nothing_readable, unreadable
 from finflag.errors import InputError
 from finflag.graphs.document_graph import DocumentGraph
+from finflag.graphs.stored_graphs import prepare_calls
 from finflag.model import Model
 from finflag.progress import log
-from finflag.documents.omissions import Omission, nothing_readable, unreadable
-from finflag.graphs.stored_graphs import prepare_calls
 from finflag.training.dataset import Dataset, Example
 from finflag.training.loop import probabilities
 from finflag.training.metrics import Metrics, score
@@ -33,7 +33,7 @@ def probability_columns(name: str, found: np.ndarray, classes: Sequence[Any]) ->
 
 @dataclass(frozen=True)
 class Predictions:
-    """``table`` has ``id``, ``prediction`` and ``probability``; ``omissions`` has the unreadable documents."""
+    """``table`` has ``id``, ``prediction`` and ``probability``; ``omissions`` has the other documents."""
 
     table: pl.DataFrame
     omissions: list[Omission]
@@ -105,7 +105,9 @@ def evaluate(
         return [example for example in examples if not unwanted(example)]
 
     if test_from:
-        examples = without(lambda each: not each.call.date or each.call.date < test_from, "before the test period")
+        examples = without(
+            lambda each: not each.call.date or each.call.date < test_from, "before the test period"
+        )
         if not examples:
             raise InputError(f"no labelled document is dated {test_from} or later")
     scored_on = "all documents, seen in training or not"
@@ -113,7 +115,9 @@ def evaluate(
         trained, validated = set(model.record.trained_on), set(model.record.validated_on)
         examples = without(lambda each: not trained.isdisjoint(each.marks), "seen in training")
         if not examples:
-            raise InputError("the model was trained on all these documents; --include-seen scores them anyway")
+            raise InputError(
+                "the model was trained on all these documents; --include-seen scores them anyway"
+            )
         scored_on = "the documents that chose the model's epoch, as it has seen all the others"
         if any(validated.isdisjoint(example.marks) for example in examples):
             examples = without(lambda each: not validated.isdisjoint(each.marks), "seen in validation")

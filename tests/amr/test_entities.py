@@ -15,7 +15,9 @@ def entities(text):
         graph = SentenceGraph(words, [entity.head])
         entity.expand(graph, 0)
         restore_roles(graph)
-        found.append(entity.head.label if entity.head.constant else re.sub(r"\w+ / ", "", encode(graph, bare=True)))
+        found.append(
+            entity.head.label if entity.head.constant else re.sub(r"\w+ / ", "", encode(graph, bare=True))
+        )
     return found
 
 

@@ -2,14 +2,12 @@ from collections import Counter
 
 import numpy as np
 import penman
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import random_sentence
 
 from finflag.amr.graph import Node
-from finflag.amr.notation import decode, encode, quote, read_graphs, symbol
-from finflag.errors import InputError
+from finflag.amr.notation import decode, encode, quote, symbol
 
 WORDS = st.text(st.sampled_from('ab1~e.()"/:#\\é大'), min_size=1, max_size=6)
 
@@ -37,13 +35,8 @@ def test_penman_round_trip(seed, words):
 
 
 def test_isi_markers_inverse_roles_and_wiki():
-    graph = decode('# ::tok a b c\n(c / cost~e.1,2 :wiki "X" :ARG1-of~e.0 (f / fall-01~2) :consist-of (p / part))')
+    graph = decode(
+        '# ::tok a b c\n(c / cost~e.1,2 :wiki "X" :ARG1-of~e.0 (f / fall-01~2) :consist-of (p / part))'
+    )
     assert graph.nodes == [Node("cost", 1), Node("fall-01", 2), Node("part", None)]
     assert graph.edges == [(1, "ARG1", 0), (0, "consist-of", 2)]
-
-
-def test_a_malformed_graph_is_named_by_file_and_line(tmp_path):
-    path = tmp_path / "parses.amr"
-    path.write_text("# a comment\n\n# ::tok a\n(a / alpha~0)\n\n# ::tok b\n(b / beta~0 :mod (\n")
-    with pytest.raises(InputError, match=r"parses\.amr, line 6"):
-        list(read_graphs(path))

@@ -1,21 +1,32 @@
+import datetime
+import re
+from itertools import permutations
+
 import numpy as np
 import penman
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import connected
 
-from finflag.amr import training
+from finflag.amr.corpus import sample_sentences
 from finflag.amr.decoding import choose_edges
-from finflag.amr.notation import decode, encode, read_graphs
-from finflag.amr.scoring import edge_f1, smatch_f1, triple_f1
+from finflag.amr.files import read_graphs
+from finflag.amr.notation import decode, encode
+from finflag.amr.scoring import edge_f1, smatch_f1
+from finflag.documents.corpus import load_corpus
 from finflag.documents.words import split_words
 
-ODD_WORDS = st.sampled_from([*'"()/:~#\\-$%', "::", "~e.5", "x2", "imperative", "May", "Q3", "3.5", "10-15", "大阪", "\u200b"])
+ODD_WORDS = st.sampled_from(
+    [*'"()/:~#\\-$%', "::", "~e.5", "x2", "imperative", "May", "Q3", "3.5", "10-15", "大阪", "\u200b"]
+)
 
 
 def relations(graph):
-    return {(graph.nodes[source].label, role, graph.nodes[target].label) for source, role, target in graph.edges}
+    return {
+        (graph.nodes[source].label, role, graph.nodes[target].label) for source, role, target in graph.edges
+    }
 
 
 def test_it_writes_real_amr(preparer):
@@ -26,7 +37,11 @@ def test_it_writes_real_amr(preparer):
     assert ("monetary-quantity", "quant", "2500000000") in revenue
 
 
-@given(st.lists(ODD_WORDS | st.sampled_from(["we", "grew", "and", "Brindle", "million"]), min_size=1, max_size=12))
+@given(
+    st.lists(
+        ODD_WORDS | st.sampled_from(["we", "grew", "and", "Brindle", "million"]), min_size=1, max_size=12
+    )
+)
 def test_any_words_give_a_connected_aligned_graph_that_reads_back(preparer, words):
     (graph,) = preparer.parse([words])
     assert connected(graph)
@@ -44,7 +59,15 @@ def test_a_very_long_sentence_is_parsed_to_its_end(preparer):
 
 def test_decoding_keeps_the_best_tree_and_likely_reentrancies():
     probability = np.zeros((5, 5), np.float32)
-    for edge, value in {(0, 1): 0.9, (0, 2): 0.8, (2, 1): 0.6, (3, 2): 0.2, (3, 0): 0.1, (4, 0): 0.9, (2, 4): 0.3}.items():
+    for edge, value in {
+        (0, 1): 0.9,
+        (0, 2): 0.8,
+        (2, 1): 0.6,
+        (3, 2): 0.2,
+        (3, 0): 0.1,
+        (4, 0): 0.9,
+        (2, 4): 0.3,
+    }.items():
         probability[edge] = value
     edges = choose_edges(probability, np.array([False] * 4 + [True]))
     assert sorted(edges.tolist()) == [[0, 1], [0, 2], [2, 1], [2, 4], [3, 2]]
@@ -57,26 +80,40 @@ def test_scores():
     assert smatch_f1([found], [wanted]) == pytest.approx(100 * 5 / 6)
 
 
-def test_training_learns_a_small_grammar(preparer, tmp_path):
+def small_grammar(marked):
     nouns = ["bank", "plant", "buyer", "market", "team"]
-    graphs = [
-        f"# ::tok The {actor} {verb}s the {other}\n(v / {verb}-01~2 :ARG0 (a / {actor}~1) :ARG1 (b / {other}~4))"
-        for actor in nouns
-        for other in nouns
-        for verb in ("help", "want")
-    ]
-    path = tmp_path / "small.amr"
-    path.write_text("\n\n".join(graphs))
-    settings = training.ParserTraining(epochs=4, words_a_batch=50)
-    parser = training.train_parser([path], tmp_path / "parser", encoder=preparer.encoder, lexicon_folder=None, settings=settings)
-    wanted = list(read_graphs(path))
-    sentences = [graph.words for graph in wanted]
-    assert triple_f1(parser.parse(sentences, preparer.encoder.encode(sentences)), wanted) > 95
-    assert sorted(each.name for each in tmp_path.iterdir()) == ["parser", "small.amr"]
+    graphs = "\n\n".join(
+        f"# ::tok The {actor} {verb}s the {other}\n"
+        f"(v / {verb}-01~2 :ARG0 (a / {actor}~1) :ARG1 (b / {other}~4))"
+        for actor, other in permutations(nouns, 2)
+        for verb in ("help", "want", "need")
+    )
+    return graphs if marked else re.sub(r"~\d", "", graphs)
+
+
+@pytest.mark.parametrize("taught", [False, True])
+def test_training_learns_a_small_grammar_from_a_folder(finflag, preparer, tmp_path, taught):
+    folder, output = tmp_path / "amr", tmp_path / "out/parser"
+    folder.mkdir()
+    (folder / "small.amr").write_text(small_grammar(marked=taught))
+    (tmp_path / "call.txt").write_text("The bank helps the store. The store wants the team.")
+    lesson = ["--text", tmp_path / "call.txt", "--teacher", preparer.encoder.name, "--teacher-epochs", "2"]
+    result = finflag("train-parser", folder, "-o", output, "--epochs", "25", *(lesson if taught else []))
+    assert (result.status, "Training the teacher" in result.err) == (0, taught)
+    assert "Smatch 100.0" in finflag("evaluate-parser", folder, "--parser", output).out
+    assert list(output.parent.iterdir()) == [output]
+
+
+def test_a_teacher_reads_no_call_after_the_last_date():
+    table = pl.DataFrame(
+        {"date": ["2018-12-31", "2019-01-01", None], "text": ["It rose.", "It fell.", "It held."]}
+    )
+    found = sample_sentences(load_corpus(table).calls, 9, until=datetime.date(2018, 12, 31), seed=0)
+    assert found == [["It", "rose", "."]]
 
 
 def test_the_bundled_parser_reaches_its_figures(preparer, shared):
     wanted = list(read_graphs(shared / "data/amr/eval/speeches.amr.gz"))
     found = preparer.parse([graph.words for graph in wanted])
-    assert edge_f1(found, wanted) >= 77
-    assert smatch_f1(found, wanted) >= 78
+    assert edge_f1(found, wanted) >= 81
+    assert smatch_f1(found, wanted) >= 81

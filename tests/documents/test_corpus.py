@@ -222,3 +222,11 @@ def test_every_row_comes_out_once_under_its_own_id(rows):
     corpus = load_corpus(pl.DataFrame({"id": ids, "ticker": "Z", "date": dates}), need_text=False)
     assert len(corpus.calls) == dates.count("2019-01-30")
     assert len({entry.id for entry in corpus.calls + corpus.failures}) == len(rows)
+
+
+def test_a_text_that_excel_cut_is_refused(tmp_path):
+    long = "Sales rose by a tenth. " * 1500
+    cut, whole = load(tmp_path, f"id,ticker,date,text\na,ZB,{DAY},{long[:32767]}\nb,ZC,{DAY},{long}").calls
+    assert len(whole.read().sentences) == 1500
+    with pytest.raises(InputError, match="cut at Excel's limit"):
+        cut.read()

@@ -36,7 +36,8 @@ def pdf(*pages, padding=0, trailer=b""):
         shown = "".join(f"({line}) Tj T* " for line in lines)
         content = zlib.compress(f"BT /F 10 Tf 14 TL 40 750 Td {shown}ET".encode() + b" " * padding)
         objects.append(b"<</Filter/FlateDecode/Length %d>>\nstream\n%s\nendstream" % (len(content), content))
-        page = b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<</F 3 0 R>>>>/Contents %d 0 R>>"
+        page = b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]"
+        page += b"/Resources<</Font<</F 3 0 R>>>>/Contents %d 0 R>>"
         objects.append(page % len(objects))
     kids = b" ".join(b"%d 0 R" % (5 + 2 * number) for number in range(len(pages)))
     objects[1] = b"<</Type/Pages/Kids[%s]/Count %d>>" % (kids, len(pages))

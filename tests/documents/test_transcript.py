@@ -15,14 +15,17 @@ PEOPLE = {
     "Tobin O'Quill": ("analyst", "Analyst", "Halvern & Co."),
 }
 CALL = [
-    ("Operator", "prepared", "Good morning, and welcome to the Brindle Works third quarter call. All lines are "
-     "muted until we open them for questions later in the hour. I will now turn the call over to Marta."),
-    ("Marta Ellingby", "prepared", "Thank you. Revenue grew 6% to $3.5 billion, led by pumps in the U.S. market, "
-     "and we now expect growth of 10-15% in valves over the coming year as the new plant starts to ship."),
-    ("Odo K. Penhallow", "prepared", "Gross margin rose two points because steel got cheaper, and we ended the "
-     "quarter with more cash than debt. One caution: freight rates are climbing again on every route we use."),
+    ("Operator", "prepared", "Good morning, and welcome to the Brindle Works third quarter call. All lines "
+     "are muted until we open them for questions later in the hour. I will now turn the call over to Marta."),
+    ("Marta Ellingby", "prepared", "Thank you. Revenue grew 6% to $3.5 billion, led by pumps in the U.S. "
+     "market, and we now expect growth of 10-15% in valves over the coming year as the "
+     "new plant starts to ship."),
+    ("Odo K. Penhallow", "prepared", "Gross margin rose two points because steel got cheaper, and we ended "
+     "the quarter with more cash than debt. One caution: "
+     "freight rates are climbing again on every route we use."),
     ("Operator", "qa", "[Operator Instructions] Our first question comes from Vashti Korrin."),
-    ("Vashti Korrin", "qa", "Hi, thanks. How much of the growth came from price, and will that hold next year?"),
+    ("Vashti Korrin", "qa", "Hi, thanks. How much of the growth came from price, "
+     "and will that hold next year?"),
     ("Marta Ellingby", "qa", "About half of it came from price, and our contracts lock most of that in."),
     ("Operator", "qa", "Our next question comes from Tobin O'Quill."),
     ("Tobin O'Quill", "qa", "On freight, could you size the cost for the fourth quarter?"),
@@ -148,7 +151,8 @@ PROSE = {
     "Sales rose 4%.\nOperating Income\nIt fell.\nValve Segment\nNet Sales\nNo. 2 valves sold well.\n"
     "Operating Income\nIt rose.\nDisclaimer\nThis document contains estimates.\nMarta Ellingby\n"
     "Chief Executive Officer\nCopyright 2021 Brindle Works\n12",
-    "letter": "Brindle Works\nLetter to Shareholders\nDear Shareholders,\nThank you for your support this year.\n"
+    "letter": "Brindle Works\nLetter to Shareholders\nDear Shareholders,\n"
+    "Thank you for your support this year.\n"
     "Looking Ahead\nWe plan two plants.\nMarta Ellingby, Chief Executive Officer\nBrindle Works",
     "questions as headings": "Brindle Works\nOur Plan\nWe will build.\nWhy Pumps\nWhy do we like pumps?\n"
     "They last.\nOur People\nI am proud of them.",
@@ -225,7 +229,8 @@ def test_a_word_broken_at_its_hyphen_is_mended():
 
 def test_roles_follow_conduct_when_the_host_takes_the_questions():
     text = (
-        "Marta Ellingby: Good morning. Sales rose. Odo?\nOdo Penhallow: Thanks. Costs fell. Vashti, go ahead.\n"
+        "Marta Ellingby: Good morning. Sales rose. Odo?\n"
+        "Odo Penhallow: Thanks. Costs fell. Vashti, go ahead.\n"
         "Vashti Korrin: Hi. What drove the fall in costs?\nIlse Brandt: Steel did. Does that answer it?\n"
         "Vashti Korrin: Yes."
     )

@@ -10,9 +10,18 @@ from finflag.documents.words import join_words, split_words, word_spans
     [
         ("Up $3.5 billion, or 10-15%.", "Up $ 3.5 billion , or 10-15 % ."),
         ("We can’t and won't; it's O'Neil's R&D.", "We ca n’t and wo n't ; it 's O'Neil 's R&D ."),
-        ("U.S. sales of 1,200.50 in FY '19 (see the 10-K).", "U.S. sales of 1,200.50 in FY '19 ( see the 10-K ) ."),
-        ("Year-over-year -- after COVID-19... at 4:15 p.m.", "Year - over - year -- after COVID-19 ... at 4:15 p.m."),
-        ("See https://a.example/q3.html, or ir@a.example.", "See https://a.example/q3.html , or ir@a.example ."),
+        (
+            "U.S. sales of 1,200.50 in FY '19 (see the 10-K).",
+            "U.S. sales of 1,200.50 in FY '19 ( see the 10-K ) .",
+        ),
+        (
+            "Year-over-year -- after COVID-19... at 4:15 p.m.",
+            "Year - over - year -- after COVID-19 ... at 4:15 p.m.",
+        ),
+        (
+            "See https://a.example/q3.html, or ir@a.example.",
+            "See https://a.example/q3.html , or ir@a.example .",
+        ),
     ],
 )
 def test_words(text, words):

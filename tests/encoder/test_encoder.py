@@ -17,10 +17,14 @@ PIECES = "[PAD] [UNK] [CLS] [SEP] [MASK] rev ##en ##ue grew 3 5 . % ? cost ##s f
 
 @pytest.fixture(scope="module")
 def finbert(tmp_path_factory):
-    """Laid out as FinBERT is published: no model type, no tokenizer files but the vocabulary, pickled weights."""
+    """Laid out as FinBERT is published: no model type, a bare vocabulary, pickled weights."""
     folder = tmp_path_factory.mktemp("finbert")
     (folder / "vocab.txt").write_text(PIECES.replace(" ", "\n"))
-    config = SIZE | {"vocab_size": len(PIECES.split()), "max_position_embeddings": 24, "initializer_range": 0.1}
+    config = SIZE | {
+        "vocab_size": len(PIECES.split()),
+        "max_position_embeddings": 24,
+        "initializer_range": 0.1,
+    }
     (folder / "config.json").write_text(json.dumps(config))
     torch.manual_seed(0)
     model = transformers.BertForMaskedLM(transformers.BertConfig(**config))
@@ -31,7 +35,9 @@ def finbert(tmp_path_factory):
 def byte_level(folder, tokenizer_class, model):
     pieces = ByteLevelBPETokenizer()
     special = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", "<|endoftext|>"]
-    pieces.train_from_iterator(["Revenue grew. Costs fell."] * 3, 280, special_tokens=special, show_progress=False)
+    pieces.train_from_iterator(
+        ["Revenue grew. Costs fell."] * 3, 280, special_tokens=special, show_progress=False
+    )
     pieces.save_model(str(folder))
     model.save_pretrained(folder)
     tokenizer = tokenizer_class.from_pretrained(folder)
@@ -41,14 +47,18 @@ def byte_level(folder, tokenizer_class, model):
 
 @pytest.fixture(scope="module")
 def roberta(tmp_path_factory):
-    model = transformers.RobertaModel(transformers.RobertaConfig(vocab_size=300, max_position_embeddings=34, **SIZE))
+    model = transformers.RobertaModel(
+        transformers.RobertaConfig(vocab_size=300, max_position_embeddings=34, **SIZE)
+    )
     return byte_level(tmp_path_factory.mktemp("roberta"), transformers.RobertaTokenizer, model)
 
 
 @pytest.fixture(scope="module")
 def decoder(tmp_path_factory):
     config = transformers.GPT2Config(vocab_size=300, n_embd=32, n_layer=5, n_head=2, n_positions=64)
-    return byte_level(tmp_path_factory.mktemp("decoder"), transformers.GPT2Tokenizer, transformers.GPT2Model(config))
+    return byte_level(
+        tmp_path_factory.mktemp("decoder"), transformers.GPT2Tokenizer, transformers.GPT2Model(config)
+    )
 
 
 @torch.no_grad()
@@ -99,7 +109,9 @@ def test_no_sentence_is_cut(kind, request):
 
 
 def test_words_without_pieces_shift_nothing(finbert):
-    plain, odd, empty = Encoder(str(finbert[0])).encode([["Costs", "fell"], ["Costs", "\u200b", "fell"], ["\u200b"]])
+    plain, odd, empty = Encoder(str(finbert[0])).encode(
+        [["Costs", "fell"], ["Costs", "\u200b", "fell"], ["\u200b"]]
+    )
     np.testing.assert_array_equal(odd.vectors[[0, 2]], plain.vectors)
     assert np.isfinite(odd.vectors).all()
     assert np.isfinite(empty.vectors).all()

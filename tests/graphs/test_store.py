@@ -12,7 +12,11 @@ from finflag.errors import StorageError
 from finflag.graphs.store import Store
 from finflag.graphs.stored_graphs import StoredGraphs
 
-TEXTS = ["We did not cut our guidance. Revenue at Brindle Works grew 6%.", "Costs fell in May.", "Thank you all."]
+TEXTS = [
+    "We did not cut our guidance. Revenue at Brindle Works grew 6%.",
+    "Costs fell in May.",
+    "Thank you all.",
+]
 
 
 @pytest.fixture
@@ -52,7 +56,12 @@ def test_speakers_and_dates_are_no_part_of_the_key(fresh):
 
 @pytest.mark.parametrize(
     "damage",
-    [lambda data: b"", lambda data: data[:-9], lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:], lambda data: data.replace(b"fall", b"fill")],
+    [
+        lambda data: b"",
+        lambda data: data[:-9],
+        lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:],
+        lambda data: data.replace(b"fall", b"fill"),
+    ],
 )
 def test_a_rerun_redoes_only_what_was_damaged(fresh, damage):
     path = fresh.store.path(prepare(fresh)[1].key)

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from finflag.documents.corpus import Call
+from finflag.documents.corpus import Call, load_corpus
 from finflag.errors import InputError
 from finflag.market.labels import LabelRule, label_calls, summarise
 from finflag.market.prices import load_prices
@@ -198,3 +198,10 @@ def test_labels_follow_the_equation_and_never_bridge_a_gap(seed, horizon, gaps):
             own = closes[call.ticker]
             move = mean(own[day] for day in after) / mean(own[day] for day in before) - 1
             assert (row["label"], row["return"]) == (move > 0, pytest.approx(move))
+
+
+def test_a_tradable_label_takes_the_time_from_the_header_where_the_table_has_none():
+    text = "Zorblat Inc. (ZB) Q2 2019 Earnings Call July 10, 2019 8:30 AM ET\n\nOperator\n\nGood day."
+    calls = load_corpus(pl.DataFrame({"ticker": ["ZB"], "date": [july(10)], "text": [text]})).calls
+    row = label_calls(calls, prices_of(ZB=RISING), LabelRule(tradable=True)).row(0, named=True)
+    assert window(row) == (july(10), july(11))

@@ -38,7 +38,12 @@ def close(ours, theirs):
 @pytest.mark.parametrize("layers", range(1, 7))
 @pytest.mark.parametrize("virtual", [False, True])
 @settings(max_examples=6)
-@given(seed=st.integers(0, 999), documents=st.integers(1, 4), heads=st.sampled_from([1, 3, 4]), masked=st.booleans())
+@given(
+    seed=st.integers(0, 999),
+    documents=st.integers(1, 4),
+    heads=st.sampled_from([1, 3, 4]),
+    masked=st.booleans(),
+)
 def test_outputs_and_all_gradients_match_pyg(layers, virtual, seed, documents, heads, masked):
     random = np.random.default_rng(seed)
     graph = random_graph(random, documents, INPUTS)
@@ -74,7 +79,9 @@ def test_the_default_architecture_matches_a_plain_computation():
     words = graph.vectors[1:]
     state = theirs.projection((vectors - torch.tensor(words.mean(0))) / torch.tensor(words.std(0)))
     for layer, voices in zip(theirs.layers, ours.voices, strict=False):
-        added = torch.nn.functional.pad(voices[graph.voices], (0, 0, documents, graph.nodes - documents - len(graph.voices)))
+        added = torch.nn.functional.pad(
+            voices[graph.voices], (0, 0, documents, graph.nodes - documents - len(graph.voices))
+        )
         state = torch.nn.functional.elu(layer(state, edges) + added)
     found, wanted = ours(graph), theirs.head(theirs.layers[-1](state, edges)[:documents])
     close(found, wanted)

@@ -25,7 +25,9 @@ def run(path, *, dies_at=None, **schedule):
         network,
         Labelled(load, TARGETS[:40]),
         Labelled(lambda positions: INPUTS[40:][positions], TARGETS[40:]),
-        schedule=Schedule(**{"epochs": 8, "learning_rate": 0.05, "batch_size": 4, "averaging": 0.5} | schedule),
+        schedule=Schedule(
+            **{"epochs": 8, "learning_rate": 0.05, "batch_size": 4, "averaging": 0.5} | schedule
+        ),
         seed=0,
         checkpoint_path=path,
     )

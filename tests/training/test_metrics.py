@@ -10,7 +10,9 @@ def binary(up):
 
 def test_macro_metrics():
     found = score(np.array([0, 0, 0, 1, 1]), binary([0.1, 0.2, 0.8, 0.9, 0.4]))
-    assert (found.accuracy, found.precision, found.recall, found.f1, found.auc) == pytest.approx((0.6, 7 / 12, 7 / 12, 7 / 12, 5 / 6))
+    assert (found.accuracy, found.precision, found.recall, found.f1, found.auc) == pytest.approx(
+        (0.6, 7 / 12, 7 / 12, 7 / 12, 5 / 6)
+    )
     assert not found.collapsed
 
 

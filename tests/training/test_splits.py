@@ -33,7 +33,9 @@ def test_no_window_crosses_a_boundary_and_no_call_vanishes(extra, reach, test_fr
     split = split_dataset(dataset(days, reach=reach), test=True, test_from=test_from)
     for earlier, later in ((split.train, split.validation), (split.validation, split.test)):
         assert max(each.window[1] for each in earlier) < min(each.window[0] for each in later)
-    ids = [each.call.id for each in split.train + split.validation + split.test] + [o.id for o in split.omissions]
+    ids = [each.call.id for each in split.train + split.validation + split.test] + [
+        o.id for o in split.omissions
+    ]
     assert sorted(map(int, ids)) == list(range(len(days)))
     assert test_from is None or len(split.test) == sum(each >= 300 for each in days)
 

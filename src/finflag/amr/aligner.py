@@ -79,7 +79,13 @@ class Aligner:
 
     def _forms_of(self, word: str) -> set[str]:
         tables = self._lexicon.concepts, self._lexicon.names
-        forms = word, lemma(word), value_of(word), self._lexicon.frame(word), *(each.get(word) for each in tables)
+        forms = (
+            word,
+            lemma(word),
+            value_of(word),
+            self._lexicon.frame(word),
+            *(each.get(word) for each in tables),
+        )
         return {stem(form) for form in forms if form} | {word.strip(".,;:!?\"'()")}
 
     def _likeness(self, label: str, word: str) -> float:
@@ -91,7 +97,7 @@ class Aligner:
         first, *others = root.split("-")
         if first in forms or not forms.isdisjoint(others):
             return 0.3 if first in forms else 0.02
-        shared = len(os.path.commonprefix([root, word]))
+        shared = len(os.path.commonprefix([root, word]))  # noqa: RUF071 (words, not paths)
         if shared >= max(3, min(5, len(root) - 1)) or (len(root) > 3 and root[:-1] in word):
             return 0.1
         return 0.002 * (shared >= 3)

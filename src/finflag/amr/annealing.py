@@ -8,7 +8,12 @@ _RESTARTS, _SWEEPS, _HOTTEST = 3, 14, 2.0
 
 @njit(cache=True, nogil=True)
 def _scores(
-    moving: np.ndarray, anchors: np.ndarray, fits: np.ndarray, ends: np.ndarray, distances: np.ndarray, crowding: np.ndarray
+    moving: np.ndarray,
+    anchors: np.ndarray,
+    fits: np.ndarray,
+    ends: np.ndarray,
+    distances: np.ndarray,
+    crowding: np.ndarray,
 ) -> np.ndarray:
     """For each word, the score of putting all the ``moving`` nodes on it."""
     words = fits.shape[1]
@@ -29,7 +34,9 @@ def _scores(
 
 
 @njit(cache=True, nogil=True)
-def _total(anchors: np.ndarray, fits: np.ndarray, ends: np.ndarray, distances: np.ndarray, crowding: np.ndarray) -> float:
+def _total(
+    anchors: np.ndarray, fits: np.ndarray, ends: np.ndarray, distances: np.ndarray, crowding: np.ndarray
+) -> float:
     total = 0.0
     for node in range(len(anchors)):
         total += fits[node, anchors[node]]
@@ -42,7 +49,7 @@ def _total(anchors: np.ndarray, fits: np.ndarray, ends: np.ndarray, distances: n
 
 @njit(cache=True, nogil=True)
 def anneal(fits: np.ndarray, ends: np.ndarray, distances: np.ndarray, crowding: np.ndarray) -> np.ndarray:
-    """A word for each node, given scores [nodes, words] and [edges, 2 * words - 1] and costs [nodes, nodes]."""
+    """A word for each node, by scores [nodes, words] and [edges, 2 * words - 1] and costs [nodes, nodes]."""
     np.random.seed(0)  # Numba's own generator, so the caller's is left alone.
     best, highest = fits.argmax(axis=1), -np.inf
     for _ in range(_RESTARTS):

@@ -39,7 +39,11 @@ def to_amr3(graph: SentenceGraph) -> SentenceGraph:
             graph.nodes[target] = Node("amr-unknown", graph.nodes[target].anchor)
             graph.edges[number] = Edge(source, "polarity", target)
     while degree := next(
-        (edge for edge in graph.edges if edge.role == "degree" and graph.nodes[edge.target].label in _COMPARED_WITH),
+        (
+            edge
+            for edge in graph.edges
+            if edge.role == "degree" and graph.nodes[edge.target].label in _COMPARED_WITH
+        ),
         None,
     ):
         _lift_degree(graph, degree)

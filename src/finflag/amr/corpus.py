@@ -1,5 +1,7 @@
-"""Files of AMR graphs, made ready to learn from: in one convention, and aligned."""
+"""What a parser learns from: AMR files, aligned and in one convention, and sentences for a teacher."""
 
+import datetime
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +12,15 @@ from finflag.amr.files import amr_files, read_graphs
 from finflag.amr.graph import SentenceGraph
 from finflag.amr.lexicon import Lexicon, learn_lexicon
 from finflag.amr.parser import LONGEST_PART, Parser
+from finflag.documents.call import Call
+from finflag.documents.omissions import Omission, read_each, report_omissions
+from finflag.documents.words import split_words
 from finflag.errors import InputError
 from finflag.progress import log, track
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.08, 1000
 GRAPHS_TO_COUNT_ALIGNMENTS = 2000
+SENTENCES_A_DOCUMENT, LONGEST_SENTENCE = 60, 60
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,8 +56,30 @@ def load_amr_corpus(sources: Sequence[Path], lexicon_folder: Path | None) -> Amr
         aligner = Parser.load().aligner
     graphs = [aligner.align(graph) for graph in track(first + others, "Aligning", len(first + others))]
     return AmrCorpus(
-        train=graphs + graphs[: len(first)],
+        train=graphs[: len(first)] + graphs,
         validation=[aligner.align(graph) for graph in validation],
         lexicon=learn_lexicon(graphs, lexicon_folder),
         alignment_counts=aligner.counts,
     )
+
+
+def sample_sentences(
+    calls: Sequence[Call], count: int, *, until: datetime.date | None, seed: int
+) -> list[list[str]]:
+    """Up to ``count`` distinct sentences, from many of the calls that are dated no later than ``until``."""
+    chance = random.Random(seed)
+    allowed = [call for call in calls if not until or (call.date and call.date <= until)]
+    if not allowed:
+        raise InputError(f"no document is dated {until} or earlier")
+    chance.shuffle(allowed)
+    share = max(SENTENCES_A_DOCUMENT, count // len(allowed))
+    omissions: list[Omission] = []
+    sentences: dict[tuple[str, ...], None] = {}
+    for _, document in read_each(track(allowed, "Sampling", min(len(allowed), count // share)), omissions):
+        drawn = chance.sample(document.sentences, min(share, len(document.sentences)))
+        words = (tuple(split_words(sentence.text)) for sentence in drawn)
+        sentences |= dict.fromkeys(each for each in words if 0 < len(each) <= LONGEST_SENTENCE)
+        if len(sentences) >= count:
+            break
+    report_omissions(omissions)
+    return [list(words) for words in sentences][:count]

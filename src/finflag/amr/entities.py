@@ -12,10 +12,25 @@ from finflag.amr.numbers import CARDINALS, abbreviated, digits, ordinal, read_nu
 
 _SIGNS = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen"}
 _SIGNS |= {"usd": "dollar", "eur": "euro", "gbp": "pound", "jpy": "yen"}
-_CURRENCIES = {word: word.removesuffix("s") for word in ("dollar", "dollars", "euro", "euros", "cents", "yen")}
+_CURRENCIES = {
+    word: word.removesuffix("s") for word in ("dollar", "dollars", "euro", "euros", "cents", "yen")
+}
 _MONTHS = {name: number for number in range(1, 13) for name in (calendar.month_name[number].lower(),)}
 _MONTHS |= {name[:3]: number for name, number in _MONTHS.items()} | {"sept": 9}
-_BEFORE_A_MONTH = {"in", "of", "since", "last", "through", "until", "early", "late", "by", "to", "from", "and"}
+_BEFORE_A_MONTH = {
+    "in",
+    "of",
+    "since",
+    "last",
+    "through",
+    "until",
+    "early",
+    "late",
+    "by",
+    "to",
+    "from",
+    "and",
+}
 _QUARTER = re.compile(r"q([1-4])|([1-4])q(\d\d|\d{4})?")
 _YEAR = re.compile(r"(?:fy)?((?:19|20)\d\d)|(?:fy|['’])(\d\d)")
 _RANGE = re.compile(r"([\d.,]+)[-–]([\d.,]+)")
@@ -154,7 +169,11 @@ def _date(words: list[str], start: int) -> Entity | None:
     entity = _dated(words, start, end, at, [month, day] if day else [month])
     # "May", "March" and "Jan" are also other words, and need a number or a preposition to be months.
     doubtful = len(words[at]) <= 4 and words[at] not in ("june", "july") or words[at] == "march"  # noqa: RUF021
-    if doubtful and entity.end - start == 1 and (words[at] == "jan" or _word(words, at - 1) not in _BEFORE_A_MONTH):
+    if (
+        doubtful
+        and entity.end - start == 1
+        and (words[at] == "jan" or _word(words, at - 1) not in _BEFORE_A_MONTH)
+    ):
         return None
     return entity
 

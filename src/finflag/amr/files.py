@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -9,9 +10,11 @@ import penman
 
 from finflag.amr.graph import SentenceGraph
 from finflag.amr.notation import decode
+from finflag.documents import decoding
 from finflag.errors import InputError
 
 SUFFIXES = ".amr", ".amr.gz", ".txt", ".txt.gz", ".penman"
+_BLOCK = re.compile(r"^(?=.*\S)(?:[ \t]*#.*\n?)*(?:[ \t]*[^#\s].*\n?)*", re.MULTILINE)
 
 
 def amr_files(sources: Iterable[Path]) -> list[Path]:
@@ -28,14 +31,14 @@ def amr_files(sources: Iterable[Path]) -> list[Path]:
 def blocks(path: Path) -> Iterator[tuple[int, str]]:
     """The first line's number and the text of each graph in a file, gzipped or not."""
     try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
-            content = file.read()
-    except (OSError, EOFError, UnicodeDecodeError) as error:
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+            content = re.sub(r"\r\n?", "\n", decoding.decode(file.read()))
+    except (OSError, EOFError, zlib.error, InputError) as error:
         raise InputError(f"{path}: cannot read AMR graphs: {error}") from error
     line, position = 1, 0
-    for block in re.finditer(r"(?:^.*\S.*\n?)+", content, re.MULTILINE):
+    for block in _BLOCK.finditer(content):
         line, position = line + content.count("\n", position, block.start()), block.start()
-        if re.search(r"^\s*(?:[^#\s]|# ::(?:tok|snt)\s)", block[0], re.MULTILINE):
+        if re.search(r"^\s*(?:\(|# ::(?:tok|snt)\s)", block[0], re.MULTILINE):
             yield line, block[0]
 
 

@@ -24,10 +24,10 @@ class ParserShape:
     labels: int
     roles: int
     width: int = 256
-    memory: int = 192
+    memory: int = 256
     layers: int = 2
     pair_width: int = 128
-    dropout: float = 0.25
+    dropout: float = 0.15
 
 
 def word_shape(word: str, lexicon: Lexicon) -> int:
@@ -105,20 +105,28 @@ class ParserNetwork(nn.Module):
 
     def tag(self, state: Tensor, earlier: Tensor) -> Tensor:
         """Scores [words, labels] for the next slot of words [words, width] with labels [words, slot]."""
-        return self.tagger(functional.relu(state + self.slots.weight[earlier.shape[1]] + self.earlier(earlier).sum(1)))
+        return self.tagger(
+            functional.relu(state + self.slots.weight[earlier.shape[1]] + self.earlier(earlier).sum(1))
+        )
 
     def nodes(self, state: Tensor, tags: Tensor, anchors: Tensor, labels: Tensor) -> Tensor:
         """[batch, nodes, width], from the words' states and [batch, words, slots] tags."""
-        words = state + functional.embedding_bag(tags.flatten(0, 1), self.siblings.weight, mode="sum").view_as(state)
+        words = state + functional.embedding_bag(
+            tags.flatten(0, 1), self.siblings.weight, mode="sum"
+        ).view_as(state)
         return self._drop(functional.leaky_relu(_rows(words, anchors) + self.own(labels), 0.1), 0.4)
 
     def link(self, nodes: Tensor, anchors: Tensor) -> tuple[Tensor, Tensor]:
         """Log-odds [batch, source, target] of an edge against none, and root scores [batch, nodes]."""
         pair = self.shape.pair_width
-        source, target, outward, inward, root = self.arcs(nodes).split([pair, pair, DISTANCES, DISTANCES, 1], -1)
+        source, target, outward, inward, root = self.arcs(nodes).split(
+            [pair, pair, DISTANCES, DISTANCES, 1], -1
+        )
         distance = _distance(anchors[:, None, :] - anchors[:, :, None])
-        scores = source @ target.mT * pair**-0.25 + outward.gather(2, distance) + inward.mT.gather(1, distance)
-        return scores - 3, root.squeeze(-1)
+        scores = (
+            source @ target.mT * pair**-0.25 + outward.gather(2, distance) + inward.mT.gather(1, distance)
+        )
+        return scores.float() - 3, root.squeeze(-1).float()
 
     def name_roles(self, nodes: Tensor, anchors: Tensor, edges: Tensor) -> Tensor:
         """Scores [edges, roles] for [edges, 3] rows of sentence, source and target."""

@@ -8,11 +8,13 @@ import penman
 from penman.models.amr import model as amr_model
 
 from finflag.amr.graph import Edge, Node, SentenceGraph
+from finflag.amr.layouts import from_node_lines, mark_from_line
 from finflag.documents.words import split_words
 from finflag.errors import InputError
 
 _ALIGNED = re.compile(r"(.*?)(?:~(?:[a-z]\.?)?(\d+)(?:,\d+)*)?", re.DOTALL)
 _NOT_IN_SYMBOL = re.compile(r'[\s"()/:~#\\]+')
+_NOT_STRUCTURE = re.compile(r'^\s*#.*|"(?:[^"\\\n]|\\.)*"', re.MULTILINE)
 _JOINER = "\u2060"  # Keeps "::" in a sentence from starting a metadata field.
 
 
@@ -97,8 +99,12 @@ def _unmark(atom: str) -> tuple[str, int | None]:
 
 
 def decode(text: str) -> SentenceGraph:
-    """Read one graph. ``:wiki`` links are dropped, and a node without a marker has no anchor."""
+    """Read one graph. ``:wiki`` links are dropped, and a node that is not aligned has no anchor."""
     tree = penman.parse(text)
+    structure = _NOT_STRUCTURE.sub("", text)
+    if not len(tree.nodes()) == structure.count("(") == structure.count(")"):
+        raise InputError("the brackets do not make one graph")
+    mark_from_line(tree)
     tokens = tree.metadata.get("tok", "").replace(f":{_JOINER}", ":").split()
     graph = SentenceGraph(tokens or split_words(tree.metadata.get("snt", "")))
     positions = {}
@@ -106,7 +112,8 @@ def decode(text: str) -> SentenceGraph:
         concept = next((target for role, target in branches if role == "/"), None)
         if not isinstance(concept, str):
             raise InputError(f"{variable} has no concept")
-        positions[variable] = graph.add(Node(*_unmark(concept)))
+        if variable not in positions:
+            positions[variable] = graph.add(Node(*_unmark(concept)))
     for variable, branches in tree.nodes():
         for role, target in branches:
             role = _unmark(role)[0]
@@ -119,6 +126,7 @@ def decode(text: str) -> SentenceGraph:
                 graph.edges.append(Edge(positions[label], role[1:-3], positions[variable]))
             else:
                 graph.edges.append(Edge(positions[variable], role[1:], positions[label]))
+    graph = from_node_lines(text, graph) or graph
     if not graph.nodes:
         raise InputError("the graph is empty")
     if any(node.anchor is not None and node.anchor >= len(graph.words) for node in graph.nodes):

@@ -28,7 +28,11 @@ class Example:
         tags = np.zeros((len(slots.words), SLOTS), np.int64)
         for label, anchor, _ in slots.nodes:
             tags[anchor, np.count_nonzero(tags[anchor])] = parser.label_number(label)
-        edges = [(source, target, parser.roles.index(role)) for source, role, target in slots.edges if role in parser.roles]
+        edges = [
+            (source, target, parser.roles.index(role))
+            for source, role, target in slots.edges
+            if role in parser.roles
+        ]
         table = torch.tensor(edges, dtype=torch.long).reshape(-1, 3)
         shapes = torch.tensor(parser.shapes(slots.words, find_entities(slots.words)))
         return cls(features, shapes, torch.from_numpy(tags), table, slots.root)
@@ -37,7 +41,10 @@ class Example:
 def parse_loss(network: ParserNetwork, batch: Sequence[Example]) -> Tensor:
     """The summed negative log-likelihood of tags, edges, roles and roots."""
     lengths = torch.tensor([len(example.tags) for example in batch])
-    features, shapes = pad([example.features for example in batch]), pad([example.shapes for example in batch])
+    features, shapes = (
+        pad([example.features for example in batch]),
+        pad([example.shapes for example in batch]),
+    )
     tagging, state = network.read(features, shapes, lengths)
     tags = pad([example.tags for example in batch])
 
@@ -59,7 +66,9 @@ def parse_loss(network: ParserNetwork, batch: Sequence[Example]) -> Tensor:
     unlinked[sentence, source, target] = unlinked[sentence, target, source] = False
     present, absent = edge_log_probabilities(scores)
     loss = loss - present[sentence, source, target].sum() - (absent * unlinked).sum()
-    loss = loss + functional.cross_entropy(network.name_roles(nodes, anchors, edges[:, :3]), role, reduction="sum")
+    loss = loss + functional.cross_entropy(
+        network.name_roles(nodes, anchors, edges[:, :3]), role, reduction="sum"
+    )
     root = torch.tensor([example.root for example in batch])
     roots = roots.masked_fill(labels == 0, -torch.inf)
     return loss + functional.cross_entropy(roots, root, ignore_index=-1, reduction="sum")

@@ -16,7 +16,16 @@ from finflag.amr.decoding import choose_edges
 from finflag.amr.entities import Entity, find_entities
 from finflag.amr.graph import Edge, Node, SentenceGraph
 from finflag.amr.lexicon import Lexicon
-from finflag.amr.network import ENTITY_HEAD, WITHIN_ENTITY, ParserNetwork, ParserShape, edge_log_probabilities, pad, word_features, word_shape
+from finflag.amr.network import (
+    ENTITY_HEAD,
+    WITHIN_ENTITY,
+    ParserNetwork,
+    ParserShape,
+    edge_log_probabilities,
+    pad,
+    word_features,
+    word_shape,
+)
 from finflag.amr.slots import SLOTS, head_label, restore_roles
 from finflag.archive import Archive, checksum, fingerprint
 from finflag.encoder.encoder import Encoding
@@ -34,7 +43,14 @@ class Parser:
     """Every graph is connected, and every node stands on a word."""
 
     def __init__(
-        self, *, network: ParserNetwork, lexicon: Lexicon, alignment_counts: AlignmentCounts, labels: list[str], roles: list[str], encoder: str
+        self,
+        *,
+        network: ParserNetwork,
+        lexicon: Lexicon,
+        alignment_counts: AlignmentCounts,
+        labels: list[str],
+        roles: list[str],
+        encoder: str,
     ) -> None:
         self.network = network
         self.lexicon = lexicon
@@ -77,7 +93,10 @@ class Parser:
 
     def label_number(self, label: str) -> int:
         """A label too rare to have been learnt counts as the plainest of its kind."""
-        return self._label_numbers.get(label) or self._label_numbers["=<string>" if label[0] == "=" else "<concept>"]
+        return (
+            self._label_numbers.get(label)
+            or self._label_numbers["=<string>" if label[0] == "=" else "<concept>"]
+        )
 
     def shapes(self, words: list[str], entities: list[Entity]) -> list[int]:
         shapes = [self._word_shape(word) for word in words]
@@ -90,16 +109,25 @@ class Parser:
         """Parse one batch, given its encodings by the model that ``self.encoder`` names."""
         cuts = [_cut(words) for words in sentences]
         parts = [words[part] for words, cut in zip(sentences, cuts, strict=True) for part in cut]
-        features = [word_features(encoding)[part] for encoding, cut in zip(encodings, cuts, strict=True) for part in cut]
+        features = [
+            word_features(encoding)[part]
+            for encoding, cut in zip(encodings, cuts, strict=True)
+            for part in cut
+        ]
         graphs: list[SentenceGraph] = []
         step = max(len(sentences), 16)
         for start in range(0, len(parts), step):
             graphs += self.parse_features(parts[start : start + step], features[start : start + step])
         remaining = iter(graphs)
-        return [_join(words, list(islice(remaining, len(cut)))) for words, cut in zip(sentences, cuts, strict=True)]
+        return [
+            _join(words, list(islice(remaining, len(cut))))
+            for words, cut in zip(sentences, cuts, strict=True)
+        ]
 
     @torch.inference_mode()
-    def parse_features(self, sentences: Sequence[list[str]], features: Sequence[Tensor]) -> list[SentenceGraph]:
+    def parse_features(
+        self, sentences: Sequence[list[str]], features: Sequence[Tensor]
+    ) -> list[SentenceGraph]:
         lengths = torch.tensor([len(words) for words in sentences])
         entities = [find_entities(words) for words in sentences]
         shapes = _table([self.shapes(*each) for each in zip(sentences, entities, strict=True)])
@@ -121,9 +149,14 @@ class Parser:
         """[batch, words, slots] labels. The entities' ``heads`` take their words' first slots."""
         flat, is_head = state.flatten(0, 1), shapes.flatten() == ENTITY_HEAD
         tags = torch.zeros(len(flat), SLOTS, dtype=torch.long)
-        filling = ((torch.arange(state.shape[1]) < lengths[:, None]) & (shapes != WITHIN_ENTITY)).flatten().nonzero().squeeze(1)
+        filling = (
+            ((torch.arange(state.shape[1]) < lengths[:, None]) & (shapes != WITHIN_ENTITY))
+            .flatten()
+            .nonzero()
+            .squeeze(1)
+        )
         for slot in range(SLOTS):
-            scores = self.network.tag(flat[filling], tags[filling, :slot])
+            scores = self.network.tag(flat[filling], tags[filling, :slot]).float()
             # Whether there is a node comes first, lest doubt between labels hand the slot to "none".
             filled = scores.softmax(1)[:, 0] < 0.5
             tags[filling, slot] = (scores[:, 1:].argmax(1) + 1) * filled
@@ -163,11 +196,13 @@ class Parser:
             pairs = choose_edges(probabilities[row], constant)
             chosen.append(np.column_stack([np.full(len(pairs), row), pairs]))
         edges = torch.from_numpy(np.concatenate(chosen))
-        scores = self.network.name_roles(nodes, anchors, edges).log_softmax(1)
+        scores = self.network.name_roles(nodes, anchors, edges).float().log_softmax(1)
         confidence, choices = scores.topk(min(ROLE_CHOICES, len(self.roles)))
         order = confidence[:, 0].argsort(descending=True, stable=True)
         taken = set()
-        for (row, source, target), numbers in zip(edges[order].tolist(), choices[order].tolist(), strict=True):
+        for (row, source, target), numbers in zip(
+            edges[order].tolist(), choices[order].tolist(), strict=True
+        ):
             roles = (self.roles[number] for number in numbers)
             role = next((role for role in roles if (row, source, role) not in taken), "mod")
             if role.startswith("ARG"):  # A frame has each argument once; the surest edge gets it.

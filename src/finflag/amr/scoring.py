@@ -21,7 +21,9 @@ def _f1(found: Graphs, wanted: Graphs, items: Callable[[SentenceGraph], Iterable
 
 
 def _word_pairs(graph: SentenceGraph) -> set[frozenset[int | None]]:
-    pairs = (frozenset((graph.nodes[edge.source].anchor, graph.nodes[edge.target].anchor)) for edge in graph.edges)
+    pairs = (
+        frozenset((graph.nodes[edge.source].anchor, graph.nodes[edge.target].anchor)) for edge in graph.edges
+    )
     return {pair for pair in pairs if len(pair) == 2 and None not in pair}
 
 

@@ -38,7 +38,9 @@ def to_slots(graph: SentenceGraph, lexicon: Lexicon) -> SentenceGraph:
 
     The root is -1 where it was lost.
     """
-    named = {e.target: e.source for e in graph.edges if e.role == "name" and graph.nodes[e.target].label == "name"}
+    named = {
+        e.target: e.source for e in graph.edges if e.role == "name" and graph.nodes[e.target].label == "name"
+    }
     anchors, done = graph.anchors, set(named)
     by_word: dict[int, list[tuple[int, str, list[int]]]] = defaultdict(list)
     moved = {}

@@ -14,7 +14,7 @@ from finflag.errors import ModelError
 
 PIECES_A_WORD = 4
 # Syntax is clearest in an encoder's middle layers, so the top third is dropped. The lowest need no tuning.
-KEPT_SHARE, FROZEN_SHARE = 2 / 3, 1 / 4
+KEPT_SHARE, FROZEN_SHARE = 2 / 3, 1 / 3
 
 
 class TeacherNetwork(ParserNetwork):
@@ -25,10 +25,15 @@ class TeacherNetwork(ParserNetwork):
         if not hasattr(getattr(model, "encoder", None), "layer"):
             raise ModelError(f"the teacher {name} must be an encoder of the BERT or RoBERTa kind")
         width = model.config.hidden_size
-        super().__init__(ParserShape(inputs=width, labels=labels, roles=roles, width=384, layers=1, pair_width=192))
+        super().__init__(
+            ParserShape(
+                inputs=width, labels=labels, roles=roles, width=384, memory=192, layers=1, pair_width=192
+            )
+        )
         layers = model.encoder.layer
         self.frozen = round(FROZEN_SHARE * len(layers))
         model.encoder.layer, model.pooler = layers[: max(1, round(KEPT_SHARE * len(layers)))], None
+        model.set_attn_implementation("eager")  # On short sentences the fused kind is slower.
         model.requires_grad_(False)
         model.encoder.layer[self.frozen :].requires_grad_(True)
         self.encoder = model
@@ -42,7 +47,9 @@ class TeacherNetwork(ParserNetwork):
     def features(self, sentences: Sequence[list[str]]) -> list[Tensor]:
         @cache
         def pieces(word: str) -> list[int]:
-            found = self._tokenizer.encode(f" {word}", add_special_tokens=False) or [self._tokenizer.unk_token_id]
+            found = self._tokenizer.encode(f" {word}", add_special_tokens=False) or [
+                self._tokenizer.unk_token_id
+            ]
             return [*(piece + 1 for piece in found), *[0] * PIECES_A_WORD][:PIECES_A_WORD]
 
         return [torch.tensor([pieces(word) for word in words]) for words in sentences]

@@ -2,8 +2,7 @@
 
 import copy
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,15 +32,11 @@ class ParserTraining:
     seed: int = 0
 
 
-@contextmanager
-def fast_products() -> Iterator[None]:
-    """Multiply in bfloat16 on a CPU that can, which is up to four times as fast."""
-    before = torch.get_float32_matmul_precision()
-    torch.set_float32_matmul_precision("medium")
-    try:
-        yield
-    finally:
-        torch.set_float32_matmul_precision(before)
+def fast_products() -> torch.autocast:
+    """Multiply in bfloat16 on a CPU that can, which is up to three times as fast."""
+    return torch.autocast(
+        "cpu", torch.bfloat16, enabled=torch.cpu.get_capabilities().get("avx512_bf16", False)
+    )
 
 
 def parse_all(parser: Parser, featurise: Featurise, sentences: Sequence[list[str]]) -> list[SentenceGraph]:
@@ -49,7 +44,9 @@ def parse_all(parser: Parser, featurise: Featurise, sentences: Sequence[list[str
     batches = length_batches([len(words) for words in sentences], 1500)
     with fast_products():
         for batch in track(batches, "Parsing", len(batches)):
-            found = parser.parse_features([sentences[index] for index in batch], [features[index] for index in batch])
+            found = parser.parse_features(
+                [sentences[index] for index in batch], [features[index] for index in batch]
+            )
             graphs.update(zip(batch, found, strict=True))
     return [graphs[index] for index in range(len(sentences))]
 
@@ -63,22 +60,27 @@ def fit_parser(
     settings: ParserTraining,
     checkpoint_path: Path,
 ) -> None:
-    """Leave the parser at its best epoch on ``validation``. A run that finds its checkpoint goes on from there."""
+    """Leave the parser at its best epoch on ``validation``. A run that finds its checkpoint resumes."""
     network = parser.network
     best = copy.deepcopy(network)
     groups = [
-        {"params": [weight for name, weight in network.named_parameters() if name.startswith("encoder.") == tuned]}
+        {
+            "params": [
+                weight for name, weight in network.named_parameters() if name.startswith("encoder.") == tuned
+            ]
+        }
         | {"peak": settings.encoder_learning_rate if tuned else settings.learning_rate}
         for tuned in (False, True)
     ]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
-    checkpoint = Checkpoint(path=checkpoint_path, modules={"network": network, "best": best}, optimiser=optimiser)
+    checkpoint = Checkpoint(
+        path=checkpoint_path, modules={"network": network, "best": best}, optimiser=optimiser
+    )
     position = checkpoint.restore() or {"epoch": 0, "score": -1.0}
     examples = _examples(parser, featurise, train) if position["epoch"] < settings.epochs else []
     for epoch in range(position["epoch"], settings.epochs):
         started = time.monotonic()
-        with fast_products():
-            loss = _epoch(network, optimiser, examples, epoch, settings)
+        loss = _epoch(network, optimiser, examples, epoch, settings)
         parses = parse_all(parser, featurise, [graph.words for graph in validation])
         edges, triples = edge_f1(parses, validation), triple_f1(parses, validation)
         line = "Epoch %d: loss %.3f a word; held-out edge F1 %.1f, triple F1 %.1f; %.0f s"
@@ -110,11 +112,14 @@ def _epoch(
     batches = length_batches((lengths + random.random(len(lengths))).tolist(), settings.words_a_batch)
     total = 0.0
     network.train()
-    for step, number in enumerate(track(random.permutation(len(batches)), f"Epoch {epoch + 1}", len(batches))):
+    for step, number in enumerate(
+        track(random.permutation(len(batches)), f"Epoch {epoch + 1}", len(batches))
+    ):
         done = (epoch + (step + 1) / len(batches)) / settings.epochs
         for group in optimiser.param_groups:
             group["lr"] = group["peak"] * min(done / 0.03, 1, (1.01 - done) / 0.7)
-        loss = parse_loss(network, [examples[index] for index in batches[number]])
+        with fast_products():
+            loss = parse_loss(network, [examples[index] for index in batches[number]])
         optimiser.zero_grad()
         (loss / settings.words_a_batch).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)

@@ -18,7 +18,9 @@ _FEWEST_DOCUMENTS = 3
 
 def _counts(examples: Sequence[Example]) -> sparse.csr_matrix:
     """Hashed, so that neither the texts nor millions of rare word pairs are held."""
-    hasher = HashingVectorizer(ngram_range=(1, 2), n_features=2**22, alternate_sign=False, norm=None, dtype=np.float32)
+    hasher = HashingVectorizer(
+        ngram_range=(1, 2), n_features=2**22, alternate_sign=False, norm=None, dtype=np.float32
+    )
     return hasher.transform(example.call.read().text for example in track(examples, "TF-IDF", len(examples)))
 
 
@@ -35,6 +37,11 @@ def tfidf(split: Split) -> np.ndarray:
         found[:, model.classes_] = model.predict_proba(features)
         return found
 
-    models = (LogisticRegression(C=strength, max_iter=500).fit(train, split.targets(split.train)) for strength in STRENGTHS)
-    best = min(models, key=lambda model: log_loss(split.targets(split.validation), probabilities(model, validation)))
+    models = (
+        LogisticRegression(C=strength, max_iter=500).fit(train, split.targets(split.train))
+        for strength in STRENGTHS
+    )
+    best = min(
+        models, key=lambda model: log_loss(split.targets(split.validation), probabilities(model, validation))
+    )
     return probabilities(best, test)

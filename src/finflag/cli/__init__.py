@@ -19,7 +19,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 for _panel, _commands in {
     "Models": (models.study, models.predict, models.train, models.evaluate, models.demo),
     "Inputs": (inputs.read, inputs.label, store.prepare, store.store),
-    "AMR": (amr.parse, amr.train_parser, amr.evaluate_parser),
+    "AMR": (amr.parse, amr.export, amr.train_parser, amr.evaluate_parser),
 }.items():
     for _command in _commands:
         app.command(rich_help_panel=_panel)(with_groups(_command))

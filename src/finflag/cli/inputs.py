@@ -15,7 +15,12 @@ if TYPE_CHECKING:
 
 def _as_json(name: str, document: "Document") -> str:
     sentences = [
-        {"text": each.text, "speaker": each.turn.speaker, "role": each.turn.role, "section": each.turn.section}
+        {
+            "text": each.text,
+            "speaker": each.turn.speaker,
+            "role": each.turn.role,
+            "section": each.turn.section,
+        }
         for each in document.sentences
     ]
     return json.dumps({"id": name, **_details(document), "sentences": sentences}, ensure_ascii=False) + "\n"

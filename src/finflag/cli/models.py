@@ -6,18 +6,18 @@ from typing import Annotated
 import typer
 
 from finflag.cli.options import (
+    AnyParser,
     Calls,
-    EncoderName,
     Json,
     ModelFolder,
     OutputFile,
     OutputFolder,
     Overwrite,
+    Preparing,
     Prices,
     Reading,
     Rule,
     Settings,
-    StoreFolder,
     TestFrom,
     TestUntil,
 )
@@ -31,6 +31,7 @@ def study(
     prices: Prices,
     rule: Rule,
     settings: Settings,
+    preparing: Preparing,
     reading: Reading,
     test_from: TestFrom = None,
     test_until: TestUntil = None,
@@ -47,7 +48,7 @@ def study(
         rule=rule,
         test_from=test_from,
         test_until=test_until,
-        classifier=FlagClassifier(**settings, reading=reading),
+        classifier=FlagClassifier(**settings, **preparing, reading=reading),
         overwrite=overwrite,
     )
     show_metrics(result.metrics)
@@ -61,6 +62,7 @@ def train(
     prices: Prices,
     rule: Rule,
     settings: Settings,
+    preparing: Preparing,
     reading: Reading,
     until: Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="Leave out later calls.")] = None,
     overwrite: Overwrite = False,
@@ -68,7 +70,7 @@ def train(
     """Train a model. The newest fifth of the calls chooses the epoch. A killed run resumes."""
     from finflag.classifier import FlagClassifier
 
-    classifier = FlagClassifier(**settings, reading=reading)
+    classifier = FlagClassifier(**settings, **preparing, reading=reading)
     classifier.fit(calls, prices=prices, rule=rule, until=until, output=output, overwrite=overwrite)
     log.info("Wrote the model to %s", output)
     finish(classifier.omissions_)
@@ -77,20 +79,22 @@ def train(
 def evaluate(
     calls: Calls,
     model: ModelFolder,
+    preparing: Preparing,
     prices: Prices,
     reading: Reading,
     test_from: TestFrom = None,
     test_until: TestUntil = None,
-    include_seen: Annotated[bool, typer.Option("--include-seen", help="Score training documents too.")] = False,
+    include_seen: Annotated[
+        bool, typer.Option("--include-seen", help="Score training documents too.")
+    ] = False,
     as_json: Json = False,
-    encoder: EncoderName = None,
-    store: StoreFolder = None,
+    any_parser: AnyParser = False,
 ) -> None:
     """Measure a model on labelled calls that it has not seen."""
     from finflag.classifier import FlagClassifier
     from finflag.documents.omissions import report_omissions
 
-    classifier = FlagClassifier.load(model, encoder=encoder, store=store, reading=reading)
+    classifier = FlagClassifier.load(model, **preparing, any_parser=any_parser, reading=reading)
     result = classifier.evaluate(
         calls, prices=prices, test_from=test_from, test_until=test_until, include_seen=include_seen
     )
@@ -106,17 +110,19 @@ def evaluate(
 def predict(
     calls: Calls,
     model: ModelFolder,
+    preparing: Preparing,
     reading: Reading,
     output: OutputFile = None,
-    encoder: EncoderName = None,
-    store: StoreFolder = None,
+    any_parser: AnyParser = False,
 ) -> None:
     """Score documents: id, prediction, and the probability of "up" or of the second class."""
     from finflag.classifier import FlagClassifier
     from finflag.documents.omissions import report_omissions
     from finflag.spreadsheet import to_csv
 
-    result = FlagClassifier.load(model, encoder=encoder, store=store, reading=reading).predictions(calls)
+    result = FlagClassifier.load(model, **preparing, any_parser=any_parser, reading=reading).predictions(
+        calls
+    )
     emit(to_csv(result.table), output)
     report_omissions(result.omissions)
     finish(result.omissions)
@@ -127,4 +133,6 @@ def demo(output: OutputFolder, overwrite: Overwrite = False) -> None:
     from finflag.study.made_up import write_made_up
 
     write_made_up(output, overwrite=overwrite)
-    log.info("Wrote made-up-calls.csv and made-up-prices.csv to %s. No company or price in them is real.", output)
+    log.info(
+        "Wrote made-up-calls.csv and made-up-prices.csv to %s. No company or price in them is real.", output
+    )

@@ -12,12 +12,14 @@ from finflag.cli.output import protect_inputs
 from finflag.progress import log
 
 
-def _option(panel: str, text: str, metavar: str | None = None) -> Any:
-    return typer.Option(help=text, rich_help_panel=panel, metavar=metavar, show_default=False)
+def option(panel: str, text: str, metavar: str | None = None) -> Any:
+    return typer.Option(help=text, rich_help_panel=panel, metavar=metavar)
 
 
 Calls = Annotated[Path, typer.Argument(help="A transcript, a table of documents, or a folder of either.")]
-OutputFile = Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to standard output.")]
+OutputFile = Annotated[
+    Path | None, typer.Option("--output", "-o", help="Write here, not to standard output.")
+]
 OutputFolder = Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is at the output.")]
 ModelFolder = Annotated[Path, typer.Option("--model", help="A folder that train or study wrote.")]
@@ -25,10 +27,16 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
 TestFrom = Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="The test period's first day.")]
 TestUntil = Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="Leave out later calls.")]
-StoreFolder = Annotated[Path | None, _option("Preparing", "Where prepared documents are kept. Default: your cache folder.")]
-EncoderName = Annotated[str | None, _option("Preparing", "A Hugging Face model.", "NAME_OR_FOLDER")]
-ParserFile = Annotated[Path | None, _option("Preparing", "A file from train-parser, in place of the bundled parser.")]
-_Column = Annotated[str | None, _option("Reading calls", "Where it has no usual name.", "NAME")]
+StoreFolder = Annotated[
+    Path | None, option("Preparing", "Where prepared documents are kept. Default: your cache folder.")
+]
+AnyParser = Annotated[
+    bool, typer.Option("--any-parser", help="Accept graphs from another parser than the model's.")
+]
+ParserFile = Annotated[
+    Path | None, option("Preparing", "A file from train-parser, in place of the bundled parser.")
+]
+_Column = Annotated[str | None, option("Reading calls", "Where it has no usual name.", "NAME")]
 
 
 def _reading(
@@ -38,10 +46,12 @@ def _reading(
     date_column: _Column = None,
     time_column: _Column = None,
     label_column: _Column = None,
-    date_order: Annotated[str | None, _option("Reading calls", "How to read 01/02/2024.", "dmy|mdy")] = None,
-    ticker: Annotated[str | None, _option("Reading calls", "Overrides what the file says.")] = None,
-    date: Annotated[str | None, _option("Reading calls", "Overrides what the file says.", "YYYY-MM-DD")] = None,
-    time: Annotated[str | None, _option("Reading calls", "US Eastern; overrides the file.", "HH:MM")] = None,
+    date_order: Annotated[str | None, option("Reading calls", "How to read 01/02/2024.", "dmy|mdy")] = None,
+    ticker: Annotated[str | None, option("Reading calls", "Overrides what the file says.")] = None,
+    date: Annotated[
+        str | None, option("Reading calls", "Overrides what the file says.", "YYYY-MM-DD")
+    ] = None,
+    time: Annotated[str | None, option("Reading calls", "US Eastern; overrides the file.", "HH:MM")] = None,
 ) -> Any:
     given = dict(locals())
     from finflag.documents.call import ReadOptions
@@ -50,27 +60,36 @@ def _reading(
 
 
 def _prices(
-    prices: Annotated[Path | None, _option("Prices", "Daily prices: a table, or a folder of a file a ticker.")] = None,
-    price_column: Annotated[str | None, _option("Prices", "Default: the adjusted close.", "NAME")] = None,
-    price_date_order: Annotated[str | None, _option("Prices", "How to read 01/02/2024.", "dmy|mdy")] = None,
-    price_ticker: Annotated[str | None, _option("Prices", "Whose prices, where the file does not say.")] = None,
+    prices: Annotated[
+        Path | None, option("Prices", "Daily prices: a table, or a folder of a file a ticker.")
+    ] = None,
+    price_column: Annotated[str | None, option("Prices", "Default: the adjusted close.", "NAME")] = None,
+    price_date_order: Annotated[str | None, option("Prices", "How to read 01/02/2024.", "dmy|mdy")] = None,
+    price_ticker: Annotated[
+        str | None, option("Prices", "Whose prices, where the file does not say.")
+    ] = None,
 ) -> Any:
     if prices is None:
         return None
     from finflag.market.prices import PriceOptions, load_prices
 
     order: Any = price_date_order
-    loaded = load_prices(prices, PriceOptions(price_column=price_column, date_order=order, ticker=price_ticker))
+    loaded = load_prices(
+        prices, PriceOptions(price_column=price_column, date_order=order, ticker=price_ticker)
+    )
     for note in loaded.notes:
         log.info("%s", note)
     return loaded
 
 
 def _rule(
-    horizon: Annotated[str, _option("Labels", "daily (the default), weekly, or a number of trading days.")] = "daily",
-    relative_to: Annotated[str | None, _option("Labels", "Subtract this index's return.", "TICKER")] = None,
+    horizon: Annotated[
+        str, option("Labels", "daily (the default), weekly, or a number of trading days.")
+    ] = "daily",
+    relative_to: Annotated[str | None, option("Labels", "Subtract this index's return.", "TICKER")] = None,
     tradable: Annotated[
-        bool, typer.Option("--tradable", help="Start at the first close after the call.", rich_help_panel="Labels")
+        bool,
+        typer.Option("--tradable", help="Start at the first close after the call.", rich_help_panel="Labels"),
     ] = False,
 ) -> Any:
     from finflag.market.labels import LabelRule
@@ -79,12 +98,26 @@ def _rule(
 
 
 def _settings(
-    preset: Annotated[str, typer.Option(metavar="default|paper", help="The network and its training.")] = "default",
-    epochs: Annotated[int | None, typer.Option(min=1, help="Run exactly this many, and keep the best.")] = None,
+    preset: Annotated[
+        str, typer.Option(metavar="default|paper", help="The network and its training.")
+    ] = "default",
+    epochs: Annotated[
+        int | None, typer.Option(min=1, help="Run exactly this many, and keep the best.")
+    ] = None,
     seed: Seed = 0,
-    encoder: EncoderName = None,
     parser: ParserFile = None,
+) -> dict[str, Any]:
+    return dict(locals())
+
+
+def _preparing(
+    encoder: Annotated[str | None, option("Preparing", "A Hugging Face model.", "NAME_OR_FOLDER")] = None,
     store: StoreFolder = None,
+    precision: Annotated[
+        str, option("Preparing", "Of a BERT encoder. Default: int8.", "int8|float")
+    ] = "int8",
+    amr: Annotated[Path | None, option("Preparing", "Another parser's graphs; see export.", "DIR")] = None,
+    amr_parser: Annotated[str | None, option("Preparing", "Its name, which a model checks.", "NAME")] = None,
 ) -> dict[str, Any]:
     return dict(locals())
 
@@ -93,6 +126,7 @@ def _settings(
 Reading = Annotated[Any, _reading]
 Prices = Annotated[Any, _prices]
 Rule = Annotated[Any, _rule]
+Preparing = Annotated[dict[str, Any], _preparing]
 Settings = Annotated[dict[str, Any], _settings]
 
 
@@ -110,9 +144,11 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command, assigned=("__name__", "__doc__"))
     def run(**values: Any) -> None:
         if isinstance(output := values.get("output"), Path):
-            protect_inputs(output, [path for name, path in values.items() if name != "output" and isinstance(path, Path)])
+            protect_inputs(
+                output, [path for name, path in values.items() if name != "output" and isinstance(path, Path)]
+            )
         for name, build in groups.items():
-            values[name] = build(**{option: values.pop(option) for option in inspect.signature(build).parameters})
+            values[name] = build(**{each: values.pop(each) for each in inspect.signature(build).parameters})
         command(**values)
 
     keywords = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in parameters]

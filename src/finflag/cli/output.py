@@ -28,7 +28,11 @@ def one_line(text: str) -> str:
 
 def protect_inputs(output: Path, inputs: Sequence[Path]) -> None:
     for path in inputs:
-        if output.is_file() and path.exists() and (output.samefile(path) or path.resolve() in output.resolve().parents):
+        if (
+            output.is_file()
+            and path.exists()
+            and (output.samefile(path) or path.resolve() in output.resolve().parents)
+        ):
             raise StorageError(f"{output} is one of this command's inputs; write to another file")
 
 
@@ -46,7 +50,9 @@ def show_metrics(methods: Mapping[str, "Metrics"]) -> None:
     table = Table("method", "documents", "accuracy", "precision", "recall", "F1", "AUC", box=None)
     for name, each in methods.items():
         figures = each.accuracy, each.precision, each.recall, each.f1, each.auc
-        table.add_row(name, str(each.documents), *("-" if value is None else f"{value:.3f}" for value in figures))
+        table.add_row(
+            name, str(each.documents), *("-" if value is None else f"{value:.3f}" for value in figures)
+        )
     Console().print(table)
     for name, each in methods.items():
         if each.collapsed and name != "majority":

@@ -5,25 +5,21 @@ from typing import Annotated
 
 import typer
 
-from finflag.cli.options import Calls, EncoderName, ParserFile, Reading, StoreFolder
+from finflag.cli.options import Calls, ParserFile, Preparing, Reading, StoreFolder
 from finflag.cli.output import emit, finish
 from finflag.progress import log
 
 
-def prepare(
-    calls: Calls, reading: Reading, encoder: EncoderName = None, parser: ParserFile = None, store: StoreFolder = None
-) -> None:
+def prepare(calls: Calls, reading: Reading, preparing: Preparing, parser: ParserFile = None) -> None:
     """Parse and encode documents into the store. Other commands do this themselves for what is missing."""
-    from finflag.documents.corpus import load_corpus
+    from finflag.classifier import FlagClassifier
     from finflag.documents.omissions import report_omissions, unreadable
-    from finflag.graphs.preparation import Preparer
-    from finflag.graphs.store import Store
     from finflag.graphs.stored_graphs import prepare_calls
 
     started = time.monotonic()
-    corpus = load_corpus(calls, reading)
+    classifier = FlagClassifier(**preparing, parser=parser, reading=reading)
+    corpus, preparer = classifier.corpus(calls), classifier.preparer()
     omissions = unreadable(corpus)
-    preparer = Preparer(encoder=encoder, parser=parser, store=Store(store))
     reused = [prepared.reused for _, prepared in prepare_calls(preparer, corpus.calls, omissions)]
     report_omissions(omissions)
     line = "Prepared %d in %.0f s; %d were in the store already (%s)"
@@ -33,7 +29,9 @@ def prepare(
 
 def store(
     store: StoreFolder = None,
-    clear: Annotated[bool, typer.Option("--clear", help="Delete prepared documents and checkpoints.")] = False,
+    clear: Annotated[
+        bool, typer.Option("--clear", help="Delete prepared documents and checkpoints.")
+    ] = False,
 ) -> None:
     """Show where the store is and its size, or clear it."""
     from finflag.graphs.store import Store

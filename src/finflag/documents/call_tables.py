@@ -24,6 +24,7 @@ from finflag.errors import InputError
 Value = TypeVar("Value")
 
 _SAMPLE_ROWS = 64
+_EXCEL_CELL = 32_767
 _PERIOD_NAMES = ("year", "fiscalyear", "quarter", "fiscalquarter", "period")
 
 
@@ -120,6 +121,8 @@ def _read_cell(texts: pl.Series | ParquetTexts, row: int, place: str) -> Documen
         cell = "\n".join(str(part) for part in cell if part)
     if not isinstance(cell, str) or not cell.strip():
         raise InputError(f"{place}: the cell holds no text")
+    if len(cell) == _EXCEL_CELL and not isinstance(texts, ParquetTexts):
+        raise InputError(f"{place}: the text was cut at Excel's limit of {_EXCEL_CELL:,} characters a cell")
     return read_text(cell, name=place)
 
 

@@ -2,6 +2,7 @@
 
 import datetime
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 Role = Literal["management", "analyst", "operator", "unknown"]
@@ -38,3 +39,4 @@ class Document:
     ticker: str | None = None
     date: datetime.date | None = None
     time: datetime.time | None = None
+    graph_file: Path | None = None  # Another parser's graphs of these sentences.

@@ -28,8 +28,10 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _YEAR = r"(?:19|20)\d\d"
 _DATE = re.compile(
-    rf"(?<![a-z\d])(?:{_MONTH}[ -]{_DAY}(?:, ?|[ -]){_YEAR}|{_DAY}[ -]{_MONTH},?[ -]{_YEAR}|\d\d?-{_MONTH}-\d\d"
-    rf"|{_YEAR}(?P<mark>[-/. ])(?:\d\d?|{_MONTH})(?P=mark)\d\d?|\d\d?[-/.]\d\d?[-/.]{_YEAR}|{_YEAR}[01]\d[0-3]\d)(?!\d)",
+    rf"(?<![a-z\d])(?:{_MONTH}[ -]{_DAY}(?:, ?|[ -]){_YEAR}|{_DAY}[ -]{_MONTH},?[ -]{_YEAR}"
+    rf"|\d\d?-{_MONTH}-\d\d"
+    rf"|{_YEAR}(?P<mark>[-/. ])(?:\d\d?|{_MONTH})(?P=mark)\d\d?|\d\d?[-/.]\d\d?[-/.]{_YEAR}"
+    rf"|{_YEAR}[01]\d[0-3]\d)(?!\d)",
     re.IGNORECASE,
 )
 # Without a zone, a time could be the company's, the publisher's or the reader's.
@@ -40,8 +42,8 @@ _ZONED_TIME = re.compile(
 )
 _CALL_DATE_LABEL = re.compile(r"(?:(?:call|event|earnings) )?date(?: (?:and|&) time)?(?::|$)", re.IGNORECASE)
 _OTHER_DATE = re.compile(
-    r"\b(?:updated?|published|posted|scraped|downloaded|retrieved|accessed|printed|generated|filed|filing|as of"
-    r"|close[d]?|pre-?market|after[- ]hours|end(?:ed|ing)?|next|until|through)\b[\w ]{0,12}\W{0,4}$",
+    r"\b(?:updated?|published|posted|scraped|downloaded|retrieved|accessed|printed|generated|filed|filing"
+    r"|as of|close[d]?|pre-?market|after[- ]hours|end(?:ed|ing)?|next|until|through)\b[\w ]{0,12}\W{0,4}$",
     re.IGNORECASE,
 )
 _SYMBOL = r"[A-Z]{1,5}(?:[.-][A-Z](?![A-Z]))?"
@@ -84,7 +86,7 @@ def read_file_name(stem: str) -> Identity:
 
 
 def read_stamp(text: str) -> Stamp | None:
-    """A date, with any time on Eastern clocks. None if it is unreadable, or day and month could be swapped."""
+    """A date, with any time on Eastern clocks. None if unreadable, or day and month could be swapped."""
     try:
         stamp = parse_dates([text], None, option="", table="").get(text)
     except InputError:

@@ -44,7 +44,8 @@ _GREETING = (
     r"|thanks?|please stand by"
 )
 _REPLY = (
-    r"yes|yeah|yep|no(?=,|\.(?! \d))|okay|ok|sure|great(?=[,.!]|$)|(?:well|so|right|good|perfect|sorry|correct)(?=[,.!]|$)"
+    r"yes|yeah|yep|no(?=,|\.(?! \d))|okay|ok|sure|great(?=[,.!]|$)"
+    r"|(?:well|so|right|good|perfect|sorry|correct)(?=[,.!]|$)"
     r"|all right|alright|absolutely|got it|i(?= [a-z]|['’])"
 )
 _OPENS_WITH_GREETING = re.compile(rf"(?:[\[(][^\])]{{1,30}}[\])] )?(?:{_GREETING})\b", re.IGNORECASE)

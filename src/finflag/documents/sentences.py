@@ -30,7 +30,8 @@ _STARTERS = word_set(
 
 # Every stop starts with one of a few characters, which lets the search skip quickly over the rest.
 _STOP = re.compile(
-    r"""[.?!…。！？\])](?:(?<=[.?!…])[.?!…]*(?P<closers>["”’')\]]*)|(?<=[。！？])|(?<=nstructions[\])])(?= [A-Z]))"""
+    r"""[.?!…。！？\])](?:(?<=[.?!…])[.?!…]*(?P<closers>["”’')\]]*)"""
+    r"""|(?<=[。！？])|(?<=nstructions[\])])(?= [A-Z]))"""
 )
 _NEXT_WORD = re.compile(r"""["“‘'(\[]?([A-Za-z]+)(\.?)""")
 _ACRONYM = re.compile(r"[a-z]|(?:\w+[-/])?(?:[a-z]\.)+[a-z]")

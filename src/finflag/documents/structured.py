@@ -18,14 +18,16 @@ from finflag.errors import InputError
 
 SPEAKER_FIELDS = (*columns.SPEAKER, "transcriptpersonname", "personname", "participantname", "participant")
 TEXT_FIELDS = (
-    *columns.TEXT, "speeches", "dialogue", "paragraph", "paragraphs", "para", "sentences", "remarks", "message",
+    *columns.TEXT, "speeches", "dialogue", "paragraph", "paragraphs", "para", "sentences", "remarks",
+    "message",
 )  # fmt: skip
 _TITLE_FIELDS = (
     "role", "speakerrole", "speakertype", "speakertypename", "type", "title", "speakertitle", "jobtitle",
     "position", "designation", "description", "affiliation", "firm",
 )  # fmt: skip
 _SECTION_FIELDS = (
-    "section", "session", "part", "segment", "sectiontype", "type", "componenttype", "transcriptcomponenttypename",
+    "section", "session", "part", "segment", "sectiontype", "type", "componenttype",
+    "transcriptcomponenttypename",
 )  # fmt: skip
 _DATE_FIELDS = (*(name for name in columns.DATE if name != "timestamp"), "reporteddate", "startdate", "time")
 _HEADLINE_FIELDS = ("title", "headline", "eventtitle")

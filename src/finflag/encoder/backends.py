@@ -64,8 +64,12 @@ class TorchBackend:
             batch = [torch.tensor(pieces) for pieces in inputs[start : start + step]]
             padded = torch.nn.utils.rnn.pad_sequence(batch, batch_first=True, padding_value=-1)
             with torch.inference_mode():
-                output = self.model(padded.clamp(min=0), attention_mask=padded >= 0, output_hidden_states=True)
-                views = [torch.stack(tuple(view)).sum(0).numpy() for view in layers_of_views(output.hidden_states)]
+                output = self.model(
+                    padded.clamp(min=0), attention_mask=padded >= 0, output_hidden_states=True
+                )
+                views = [
+                    torch.stack(tuple(view)).sum(0).numpy() for view in layers_of_views(output.hidden_states)
+                ]
             results += [[view[row, : len(pieces)] for view in views] for row, pieces in enumerate(batch)]
         return results
 
@@ -83,12 +87,16 @@ class QuantisedBackend:
         self.width: int = header["width"]
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # Callers run a thread a core, which wastes less.
-        self._session = onnxruntime.InferenceSession(arrays["model"].tobytes(), options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            arrays["model"].tobytes(), options, ["CPUExecutionProvider"]
+        )
 
     @staticmethod
     def supports(config: dict[str, Any]) -> bool:
         usual = {"model_type": "bert", "hidden_act": "gelu", "position_embedding_type": "absolute"}
-        return all(config.get(key, value) == value for key, value in usual.items()) and not config.get("is_decoder")
+        return all(config.get(key, value) == value for key, value in usual.items()) and not config.get(
+            "is_decoder"
+        )
 
     def run(self, inputs: Sequence[list[int]]) -> list[Sequence[np.ndarray]]:
         """One input at a time: nothing is padded, and no sentence's scale depends on another's."""

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 from numba import njit
@@ -11,8 +10,9 @@ from numba import njit
 from finflag.documents.words import join_words
 from finflag.encoder import pretrained
 from finflag.encoder.backends import QuantisedBackend, TorchBackend
+from finflag.errors import InputError
 
-Precision = Literal["int8", "float"]
+PRECISIONS = "int8", "float"
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,15 @@ def _mean_of_pieces(states: np.ndarray, pieces: np.ndarray, words: np.ndarray) -
 class Encoder:
     """A frozen Hugging Face model, by name or folder. BERT models run in 8 bits unless told otherwise."""
 
-    def __init__(self, name: str, *, precision: Precision = "int8") -> None:
+    def __init__(self, name: str, *, precision: str = "int8") -> None:
+        if precision not in PRECISIONS:
+            raise InputError(f"--precision must be {' or '.join(PRECISIONS)}, not {precision!r}")
         self.name = name
         self._folder = pretrained.locate(name)
         self.identity = pretrained.identify(self._folder)
-        self.precision = precision if QuantisedBackend.supports(pretrained.read_config(self._folder)) else "float"
+        self.precision = (
+            precision if QuantisedBackend.supports(pretrained.read_config(self._folder)) else "float"
+        )
 
     @cached_property
     def backend(self) -> QuantisedBackend | TorchBackend:
@@ -56,6 +60,11 @@ class Encoder:
         backend.tokenizer.no_padding()
         backend.tokenizer.encode_special_tokens = True  # "[SEP]" in a document is only text.
         return backend
+
+    def loaded(self) -> "Encoder":
+        """To be called before threads share the encoder, or each would load a model of its own."""
+        _ = self.backend
+        return self
 
     def encode(self, sentences: Sequence[list[str]]) -> list[Encoding]:
         """Encode each list of words. One too long for the model is read in windows, so nothing is cut."""

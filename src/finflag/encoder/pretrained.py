@@ -35,7 +35,9 @@ def load(name: str | Path) -> tuple[Any, Any]:
     with _loading(name) as transformers:
         # FinBERT's configuration names no model type, which the Auto classes refuse.
         typed = "model_type" in transformers.PretrainedConfig.get_config_dict(name)[0]
-        tokenizer = (transformers.AutoTokenizer if typed else transformers.BertTokenizer).from_pretrained(name)
+        tokenizer = (transformers.AutoTokenizer if typed else transformers.BertTokenizer).from_pretrained(
+            name
+        )
         model = (transformers.AutoModel if typed else transformers.BertModel).from_pretrained(name)
         return tokenizer, model.float().eval()
 
@@ -43,7 +45,9 @@ def load(name: str | Path) -> tuple[Any, Any]:
 def _defining_files(folder: Path) -> list[Path]:
     """The files that decide the vectors, or none where the folder lacks some."""
     weights = sorted(folder.glob("model*.safetensors")) or sorted(folder.glob("pytorch_model*.bin"))
-    vocabulary = sorted(folder.glob("tokenizer.json")) or sorted([*folder.glob("vocab.*"), *folder.glob("*.model")])
+    vocabulary = sorted(folder.glob("tokenizer.json")) or sorted(
+        [*folder.glob("vocab.*"), *folder.glob("*.model")]
+    )
     if not (weights and vocabulary and (folder / "config.json").is_file()):
         return []
     return [folder / "config.json", *weights, *vocabulary, *folder.glob("tokenizer_config.json")]

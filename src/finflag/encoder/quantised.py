@@ -61,9 +61,11 @@ class _Graph:
 
 
 def quantise_bert(weights: Mapping[str, np.ndarray], *, layers: int, heads: int, epsilon: float) -> bytes:
-    """A model from ``pieces`` and ``positions``, both [1, length], to one [1, length, width] output a view."""
+    """A model from ``pieces`` and ``positions``, both [1, length], to [1, length, width] for each view."""
     graph = _Graph(weights, epsilon)
-    table = {kind: weights[f"embeddings.{kind}_embeddings.weight"] for kind in ("word", "position", "token_type")}
+    table = {
+        kind: weights[f"embeddings.{kind}_embeddings.weight"] for kind in ("word", "position", "token_type")
+    }
     words = graph.apply("Gather", graph.constant(table["word"]), "pieces")
     places = graph.apply("Gather", graph.constant(table["position"] + table["token_type"][0]), "positions")
     states = [graph.add_and_normalise(words, places, "embeddings")]

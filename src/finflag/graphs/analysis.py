@@ -101,7 +101,9 @@ class Analysis:
         """The AMR of one sentence, given that sentence's text."""
         starts = self.word_starts, self.node_starts, self.edge_starts
         words, nodes, edges = (slice(*each[number : number + 2].tolist()) for each in starts)
-        graph = SentenceGraph([text[start:end] for start, end in self.word_spans[words]], root=int(self.roots[number]))
+        graph = SentenceGraph(
+            [text[start:end] for start, end in self.word_spans[words]], root=int(self.roots[number])
+        )
         columns = self.node_labels[nodes], self.node_words[nodes], self.node_constant[nodes]
         for label, word, constant in zip(*columns, strict=True):
             graph.add(Node(self.symbols[label], int(word) - words.start, bool(constant)))

@@ -57,7 +57,9 @@ def build_graph(analyses: Sequence[Analysis], voices: Sequence[np.ndarray]) -> D
     sentence_counts = [len(analysis.roots) for analysis in analyses]
     next_sentence = len(analyses)
     next_concept = next_sentence + sum(sentence_counts)
-    vectors = np.empty((1 + sum(len(each.word_scales) for each in analyses), analyses[0].word_vectors.shape[1]), np.float32)
+    vectors = np.empty(
+        (1 + sum(len(each.word_scales) for each in analyses), analyses[0].word_vectors.shape[1]), np.float32
+    )
     vectors[0], next_row = 0, 1
     pairs, rows = [], [np.zeros(next_concept, np.int64)]
     for document, (analysis, count) in enumerate(zip(analyses, sentence_counts, strict=True)):

@@ -1,5 +1,6 @@
 """Parsing and encoding documents into the store."""
 
+import hashlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from finflag.amr.exchange import import_graphs
 from finflag.amr.graph import SentenceGraph
 from finflag.amr.parser import BUNDLED, Parser
 from finflag.archive import fingerprint
@@ -37,34 +39,44 @@ class Prepared(NamedTuple):
 class Preparer:
     """With the parser's own encoder, one pass serves both the parse and the node vectors."""
 
-    def __init__(self, *, encoder: str | Path | None = None, parser: str | Path | None = None, store: Store | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        encoder: str | Path | None = None,
+        parser: str | Path | None = None,
+        store: Store | None = None,
+        precision: str = "int8",
+    ) -> None:
         self.store = store or Store()
         self.parser = Parser.load(Path(parser or BUNDLED))
-        self._parser_encoder = Encoder(self.parser.encoder)
-        self.encoder = self._parser_encoder
-        if encoder and encoder != self.parser.encoder:
-            self.encoder = Encoder(str(encoder))
-            if self.encoder.identity == self._parser_encoder.identity:
-                self._parser_encoder = self.encoder
+        self.encoder = Encoder(str(encoder or self.parser.encoder), precision=precision)
+        self._precision = precision
+
+    @cached_property
+    def _parser_encoder(self) -> Encoder:
+        if self.encoder.name == self.parser.encoder:
+            return self.encoder
+        other = Encoder(self.parser.encoder, precision=self._precision)
+        return self.encoder if other.identity == self.encoder.identity else other
 
     @cached_property
     def _recipe(self) -> str:
-        encoders = [(encoder.identity, encoder.precision) for encoder in (self._parser_encoder, self.encoder)]
-        return fingerprint(ENTRY.version, PREPARATION_VERSION, self.parser.identity, encoders)
+        encoder = self.encoder.identity, self.encoder.precision
+        return fingerprint(ENTRY.version, PREPARATION_VERSION, self.parser.identity, encoder)
 
     def key(self, document: Document) -> str:
         """Speakers, sections and dates are no part of it, so correcting them encodes nothing again."""
-        return fingerprint(self._recipe, [sentence.text for sentence in document.sentences])
-
-    def _load_models(self) -> None:
-        """Before the threads start, or each would load its own."""
-        _ = self._parser_encoder.backend, self.encoder.backend
+        if document.graph_file:
+            graphs = [hashlib.sha256(document.graph_file.read_bytes()).hexdigest()]
+        else:
+            graphs = [self._parser_encoder.identity, self._parser_encoder.precision]
+        return fingerprint(self._recipe, graphs, [sentence.text for sentence in document.sentences])
 
     def parse(self, sentences: Sequence[list[str]]) -> list[SentenceGraph]:
-        self._load_models()
+        encoder = self._parser_encoder.loaded()
         with thread_a_core() as pool:
             return map_sentences(
-                pool, lambda batch: self.parser.parse(batch, self._parser_encoder.encode(batch)), sentences
+                pool, lambda batch: self.parser.parse(batch, encoder.encode(batch)), sentences
             )()
 
     def _analyse(self, sentences: list[list[str]]) -> list[SentenceAnalysis]:
@@ -72,15 +84,21 @@ class Preparer:
         graphs = self.parser.parse(sentences, encodings)
         if self.encoder is not self._parser_encoder:
             encodings = self.encoder.encode(sentences)
-        return [SentenceAnalysis.of(*pair) for pair in zip(graphs, encodings, strict=True)]
+        return list(map(SentenceAnalysis.of, graphs, encodings))
 
     def _start(self, pool: ThreadPoolExecutor, document: Document) -> Callable[[], Analysis]:
-        self._load_models()
         texts = [sentence.text for sentence in document.sentences]
         spans = [word_spans(text) for text in texts]
         words = [[text[start:end] for start, end in each] for text, each in zip(texts, spans, strict=True)]
-        wait = map_sentences(pool, self._analyse, words)
-        return lambda: Analysis.join(wait(), np.array([span for each in spans for span in each]))
+        all_spans = np.array([span for each in spans for span in each])
+        encoder = self.encoder.loaded()
+        if document.graph_file:
+            encodings = map_sentences(pool, encoder.encode, words)
+            graphs = import_graphs(document.graph_file, document, self.parser.aligner)
+            return lambda: Analysis.join(list(map(SentenceAnalysis.of, graphs, encodings())), all_spans)
+        self._parser_encoder.loaded()
+        analyses = map_sentences(pool, self._analyse, words)
+        return lambda: Analysis.join(analyses(), all_spans)
 
     def prepare(self, documents: Iterable[Document]) -> Iterator[Prepared]:
         """Analyse and store each document, unless the store has it intact."""
@@ -99,7 +117,9 @@ class Preparer:
             for document in documents:
                 key = self.key(document)
                 started.append((key, document, self.store.read(key) or self._start(pool, document)))
-                if len(started) > 1:  # One document ahead keeps the cores busy while this thread reads and writes.
+                if (
+                    len(started) > 1
+                ):  # One document ahead keeps the cores busy while this thread reads and writes.
                     yield finish()
             while started:
                 yield finish()

@@ -11,7 +11,9 @@ from finflag.graphs.preparation import Prepared, Preparer
 from finflag.progress import track
 
 
-def prepare_calls(preparer: Preparer, calls: Sequence[Call], omissions: list[Omission]) -> Iterator[tuple[Call, Prepared]]:
+def prepare_calls(
+    preparer: Preparer, calls: Sequence[Call], omissions: list[Omission]
+) -> Iterator[tuple[Call, Prepared]]:
     """Prepare the calls that can be read, in order. The others are added to ``omissions``."""
     waiting: deque[Call] = deque()
 

@@ -26,7 +26,9 @@ class Architecture:
 
     def __post_init__(self) -> None:
         if min(self.layers, self.heads, self.width) < 1 or self.width % self.heads:
-            raise InputError("layers, heads and width must be positive, and the width a multiple of the heads")
+            raise InputError(
+                "layers, heads and width must be positive, and the width a multiple of the heads"
+            )
 
 
 class FlagNetwork(nn.Module):
@@ -45,10 +47,14 @@ class FlagNetwork(nn.Module):
         self.register_buffer("centre", torch.zeros(inputs))
         self.register_buffer("spread", torch.ones(inputs))
         self.projection = nn.Linear(inputs, width)
-        self.layers = nn.ModuleList(GATv2(width=width, heads=architecture.heads) for _ in range(architecture.layers))
+        self.layers = nn.ModuleList(
+            GATv2(width=width, heads=architecture.heads) for _ in range(architecture.layers)
+        )
         if architecture.voices:
             self.voices = nn.Parameter(0.5 * torch.randn(architecture.layers - 1, len(VOICES), width))
-        self.head = nn.Sequential(nn.Dropout(architecture.dropout), nn.Linear(width, width), nn.Linear(width, classes))
+        self.head = nn.Sequential(
+            nn.Dropout(architecture.dropout), nn.Linear(width, width), nn.Linear(width, classes)
+        )
 
     def adapt(self, sample: DocumentGraph) -> None:
         """Take the word vectors' mean and spread from a batch of training documents."""
@@ -58,7 +64,7 @@ class FlagNetwork(nn.Module):
             self.spread.copy_(words.std(0, correction=0).clamp(min=1e-3))
 
     def embed(self, graph: DocumentGraph, edge_mask: Tensor | None = None) -> Tensor:
-        """Document vectors, [documents, width]. ``edge_mask`` scales the message on each of ``graph.sources``."""
+        """Document vectors, [documents, width]. ``edge_mask`` scales each edge's message."""
         mask = torch.ones(len(graph.sources)) if edge_mask is None else edge_mask.contiguous()
         counts = graph.reach(len(self.layers))[::-1]
         weight = self.projection.weight / self.spread
@@ -75,7 +81,9 @@ class FlagNetwork(nn.Module):
     def _between(self, state: Tensor, graph: DocumentGraph, number: int) -> Tensor:
         if self.architecture.voices:
             sentences = graph.documents + torch.arange(len(graph.voices))
-            state = state.index_add_(0, sentences, functional.embedding(torch.from_numpy(graph.voices), self.voices[number]))
+            state = state.index_add_(
+                0, sentences, functional.embedding(torch.from_numpy(graph.voices), self.voices[number])
+            )
         return functional.elu(state, inplace=True) if self.architecture.activation else state
 
     def forward(self, graph: DocumentGraph, edge_mask: Tensor | None = None) -> Tensor:

@@ -57,7 +57,9 @@ class _Layer(torch.autograd.Function):
             _threads(),
         )
         context.wiring = wiring
-        context.save_for_backward(inputs, mask, source_weight, target_weight, attention, source, target, weights)
+        context.save_for_backward(
+            inputs, mask, source_weight, target_weight, attention, source, target, weights
+        )
         return output
 
     @staticmethod
@@ -112,8 +114,10 @@ class GATv2(nn.Module):
         for weight in (self.source.weight, self.target.weight, self.attention):
             nn.init.xavier_uniform_(weight)
 
-    def forward(self, inputs: Tensor, wiring: Wiring, mask: Tensor, *, before: Affine | None = None) -> Tensor:
-        """[rows, width] to [nodes, width]. A map ``before`` is folded into the weights, not applied to rows."""
+    def forward(
+        self, inputs: Tensor, wiring: Wiring, mask: Tensor, *, before: Affine | None = None
+    ) -> Tensor:
+        """[rows, width] to [nodes, width]. A map ``before`` is folded into the weights."""
         maps = [Affine(linear.weight, linear.bias) for linear in (self.source, self.target)]
         source, target = (each.after(before) for each in maps) if before else maps
         return _Layer.apply(wiring, inputs, mask, *source, *target, self.attention, self.bias)

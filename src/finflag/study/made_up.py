@@ -34,7 +34,10 @@ _REMARKS = [
     "We will report on {measure} in {place} again in {month}.",
     "About {number}% of {measure} came from {line} customers.",
 ]
-_QUESTIONS = ["How should we model {line} {measure} in {place}?", "What drove {measure} in {place} since {month}?"]
+_QUESTIONS = [
+    "How should we model {line} {measure} in {place}?",
+    "What drove {measure} in {place} since {month}?",
+]
 _TONES = {
     True: [
         "Congratulations on an excellent quarter in {line}.",
@@ -54,7 +57,9 @@ _DAYS_A_QUARTER = 63
 def _call(company: str, hopeful: bool, chance: random.Random) -> str:
     def say(patterns: list[str], count: int) -> str:
         fills = ({key: chance.choice(words) for key, words in _FILLS.items()} for _ in range(count))
-        return " ".join(chance.choice(patterns).format(number=chance.randint(2, 95), **fill) for fill in fills)
+        return " ".join(
+            chance.choice(patterns).format(number=chance.randint(2, 95), **fill) for fill in fills
+        )
 
     lines = [
         *(f"{company} Earnings Call (made up: no such company or call exists)", "Executives"),
@@ -80,8 +85,19 @@ def made_up_corpus(*, quarters: int = 20, seed: int = 0) -> tuple[pl.DataFrame, 
             day, rises = quarter * _DAYS_A_QUARTER + chance.randint(15, 35), chance.random() < 0.5
             moves[day] += 0.05 if rises else -0.05
             text = _call(company, rises == (chance.random() < _TONE_IS_RIGHT), chance)
-            calls.append({"id": f"made-up-{ticker}-{days[day]}", "ticker": ticker, "date": days[day].item(), "text": text})
-        prices.append(pl.DataFrame({"ticker": ticker, "date": days, "adj_close": (50 * np.exp(moves.cumsum())).round(4)}))
+            calls.append(
+                {
+                    "id": f"made-up-{ticker}-{days[day]}",
+                    "ticker": ticker,
+                    "date": days[day].item(),
+                    "text": text,
+                }
+            )
+        prices.append(
+            pl.DataFrame(
+                {"ticker": ticker, "date": days, "adj_close": (50 * np.exp(moves.cumsum())).round(4)}
+            )
+        )
     return pl.DataFrame(calls), pl.concat(prices)
 
 

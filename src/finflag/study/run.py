@@ -51,7 +51,7 @@ def run_study(
     classifier: FlagClassifier | None = None,
     overwrite: bool = False,
 ) -> Study:
-    """Train FLAG and the baselines on the older calls, test them on the newer, and write it all to ``output``.
+    """Train FLAG and the baselines on the older calls, test them on the newer, and write to ``output``.
 
     ``classifier`` gives FLAG's settings, and is not changed. A study that was stopped resumes.
     """
@@ -61,7 +61,9 @@ def run_study(
     started = time.monotonic()
     dataset = build_dataset(flag.corpus(calls), prices=prices, rule=rule, until=as_date(test_until))
     split = split_dataset(dataset, test=True, test_from=as_date(test_from), seed=flag.seed)
-    log.info("%d to train on, %d to validate, %d to test", *map(len, (split.train, split.validation, split.test)))
+    log.info(
+        "%d to train on, %d to validate, %d to test", *map(len, (split.train, split.validation, split.test))
+    )
     with flag.fitting(split):
         found = {"flag": example_probabilities(flag.model_, split.test)}
         seconds = {"flag": time.monotonic() - started}

@@ -106,7 +106,7 @@ def build_dataset(
     rule: LabelRule | None = None,
     until: datetime.date | None = None,
 ) -> Dataset:
-    """Label the calls up to ``until``: by ``labels`` (one a document), else by ``prices``, else by their column."""
+    """Label the calls up to ``until``: by ``labels``, else by ``prices``, else by their column."""
     if prices is None and rule not in (None, LabelRule()):
         raise InputError("--horizon, --relative-to and --tradable need --prices")
     if prices is not None and labels is not None:
@@ -116,7 +116,9 @@ def build_dataset(
     if not corpus.calls:
         raise nothing_readable(omissions)
     if prices is None:
-        entries = _given(corpus.calls, _column_labels(corpus.calls) if labels is None else _aligned(corpus, labels))
+        entries = _given(
+            corpus.calls, _column_labels(corpus.calls) if labels is None else _aligned(corpus, labels)
+        )
     else:
         entries = _from_prices(corpus.calls, prices if isinstance(prices, Prices) else _loaded(prices), rule)
     candidates = {}
@@ -129,15 +131,23 @@ def build_dataset(
             candidates[entry.call.id] = entry
 
     # Of two copies the older is kept, so that a call is never tested on after its own date has passed.
-    calls = sorted((each.call for each in candidates.values()), key=lambda call: call.date or datetime.date.max)
+    calls = sorted(
+        (each.call for each in candidates.values()), key=lambda call: call.date or datetime.date.max
+    )
     finder, examples = DuplicateFinder(), []
     for call, document in read_each(track(calls, "Reading", len(calls)), omissions):
         if twin := finder.original(call, document):
             omissions.append(Omission(call.id, f"duplicate: the same as {twin}"))
         else:
-            examples.append(dataclasses.replace(candidates[call.id], marks=_marks(call, document.text, prices is not None)))
+            examples.append(
+                dataclasses.replace(
+                    candidates[call.id], marks=_marks(call, document.text, prices is not None)
+                )
+            )
     if not examples:
         report_omissions(omissions)
-        raise InputError(f"no document has both a text and a label ({omissions[0].id}: {omissions[0].reason})")
+        raise InputError(
+            f"no document has both a text and a label ({omissions[0].id}: {omissions[0].reason})"
+        )
     label_rule = None if prices is None else dataclasses.asdict(rule)
     return Dataset(examples=examples, omissions=omissions, label_rule=label_rule)

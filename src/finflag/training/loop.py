@@ -69,7 +69,13 @@ def best_epoch(history: Sequence[dict[str, Any]]) -> dict[str, Any]:
 
 
 def fit(
-    network: nn.Module, train: Labelled, validation: Labelled, *, schedule: Schedule, seed: int, checkpoint_path: Path
+    network: nn.Module,
+    train: Labelled,
+    validation: Labelled,
+    *,
+    schedule: Schedule,
+    seed: int,
+    checkpoint_path: Path,
 ) -> list[dict[str, Any]]:
     """Leave ``network`` at its epoch of least validation loss, and return a record of each epoch.
 
@@ -94,10 +100,14 @@ def fit(
         epoch = len(history) + 1
         if history and schedule.patience and epoch - best_epoch(history)["epoch"] > schedule.patience:
             break
-        batches = np.array_split(np.random.default_rng([seed, epoch]).permutation(count), steps)[position["step"] :]
+        batches = np.array_split(np.random.default_rng([seed, epoch]).permutation(count), steps)[
+            position["step"] :
+        ]
         network.train()
         for batch in track(batches, f"Epoch {epoch}", len(batches)):
-            loss = functional.cross_entropy(network(train.load(batch.tolist())), torch.from_numpy(train.targets[batch]))
+            loss = functional.cross_entropy(
+                network(train.load(batch.tolist())), torch.from_numpy(train.targets[batch])
+            )
             if not loss.isfinite():
                 raise ModelError(f"training diverged in epoch {epoch}; lower the learning rate")
             optimiser.zero_grad()
@@ -107,7 +117,9 @@ def fit(
             position["step"] += 1
             position["loss"] += loss.item() * len(batch) / count
             if schedule.averaging:
-                _blend(average, network, min((epoch - 1) * steps + position["step"], schedule.averaging * steps))
+                _blend(
+                    average, network, min((epoch - 1) * steps + position["step"], schedule.averaging * steps)
+                )
             if time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS:
                 checkpoint.save(position)
                 saved = time.monotonic()
@@ -123,7 +135,8 @@ def fit(
 
 
 _EPOCH_LINE = (
-    "Epoch {epoch}: loss {train_loss:.4f}; validation loss {validation_loss:.4f}, accuracy {validation_accuracy:.3f}"
+    "Epoch {epoch}: loss {train_loss:.4f}; "
+    "validation loss {validation_loss:.4f}, accuracy {validation_accuracy:.3f}"
 )
 
 

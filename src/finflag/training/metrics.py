@@ -22,7 +22,9 @@ class Metrics:
 def score(targets: np.ndarray, probabilities: np.ndarray) -> Metrics:
     """Score [documents, classes] probabilities against class numbers."""
     predicted, present = probabilities.argmax(1), np.unique(targets)
-    precision, recall, f1, _ = precision_recall_fscore_support(targets, predicted, average="macro", zero_division=0)
+    precision, recall, f1, _ = precision_recall_fscore_support(
+        targets, predicted, average="macro", zero_division=0
+    )
     areas = [roc_auc_score(targets == each, probabilities[:, each]) for each in present if len(present) > 1]
     return Metrics(
         documents=len(targets),

@@ -17,9 +17,17 @@ class Preset:
 PRESETS = {
     "default": Preset(
         encoder=None,
-        architecture=Architecture(layers=3, heads=4, width=64, standardise=True, activation=True, voices=True, dropout=0.1),
+        architecture=Architecture(
+            layers=3, heads=4, width=64, standardise=True, activation=True, voices=True, dropout=0.1
+        ),
         schedule=Schedule(
-            epochs=20, learning_rate=1e-3, batch_size=4, weight_decay=0.01, patience=4, least_steps=64, averaging=0.5
+            epochs=20,
+            learning_rate=1e-3,
+            batch_size=4,
+            weight_decay=0.01,
+            patience=4,
+            least_steps=64,
+            averaging=0.5,
         ),
     ),
     "paper": Preset(encoder="yiyanghkust/finbert-pretrain", architecture=Architecture(), schedule=Schedule()),

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from finflag.errors import InputError
 from finflag.documents.omissions import Omission
+from finflag.errors import InputError
 from finflag.training.dataset import Dataset, Example
 
 HELD_OUT_SHARE = 0.2
@@ -34,7 +34,9 @@ def class_numbers(examples: Sequence[Example], classes: Sequence[Any]) -> np.nda
     numbers = {str(name).casefold(): number for number, name in enumerate(classes)}
     for example in examples:
         if str(example.label).casefold() not in numbers:
-            raise InputError(f"{example.call.id}: the label {example.label} is none of the model's {list(classes)}")
+            raise InputError(
+                f"{example.call.id}: the label {example.label} is none of the model's {list(classes)}"
+            )
     return np.array([numbers[str(example.label).casefold()] for example in examples], np.int64)
 
 
@@ -55,14 +57,18 @@ def _cut_by_date(
         start = next((date for date in dates if date >= start and date > dates[0]), start)
     later = [example for example in examples if _date(example) >= start]
     if not later:
-        raise InputError(f"no labelled document is dated {start} or later; they run from {dates[0]} to {dates[-1]}")
+        raise InputError(
+            f"no labelled document is dated {start} or later; they run from {dates[0]} to {dates[-1]}"
+        )
     boundary = min(start, *(example.window[0] for example in later if example.window))
     earlier = []
     for example in examples:
         if example.window and example.window[1] < boundary:
             earlier.append(example)
         elif _date(example) < start:
-            omissions.append(Omission(example.call.id, f"label window crosses a boundary: into the {name} period"))
+            omissions.append(
+                Omission(example.call.id, f"label window crosses a boundary: into the {name} period")
+            )
     return earlier, later
 
 
@@ -78,7 +84,9 @@ def _cut_by_class(examples: list[Example], seed: int) -> tuple[list[Example], li
     return kept, held
 
 
-def split_dataset(dataset: Dataset, *, test: bool, test_from: datetime.date | None = None, seed: int = 0) -> Split:
+def split_dataset(
+    dataset: Dataset, *, test: bool, test_from: datetime.date | None = None, seed: int = 0
+) -> Split:
     """Split by date where most documents have one; else at random, keeping the classes' shares."""
     omissions = list(dataset.omissions)
     dated = [example for example in dataset.examples if example.call.date]
@@ -97,10 +105,14 @@ def split_dataset(dataset: Dataset, *, test: bool, test_from: datetime.date | No
     if len(classes) > max(2, len(dataset.examples) // 2):
         raise InputError(f"the labels have {len(classes)} different values, too many to be classes")
     if not train or not validation or (test and not tested):
-        counts = f"{len(train)} to train on, {len(validation)} to validate" + test * f", {len(tested)} to test"
+        counts = (
+            f"{len(train)} to train on, {len(validation)} to validate" + test * f", {len(tested)} to test"
+        )
         raise InputError(f"too few labelled documents to split: {counts}")
     if len({example.label for example in train}) < 2:
-        raise InputError(f"all {len(train)} training documents have the label {train[0].label}; two classes are needed")
+        raise InputError(
+            f"all {len(train)} training documents have the label {train[0].label}; two classes are needed"
+        )
     return Split(
         train=train,
         validation=validation,
