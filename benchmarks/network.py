@@ -83,7 +83,7 @@ def megabytes(task, number):
 def product_seconds(task, number):
     with torch.profiler.profile() as profile:
         task(number)
-    products = (event for event in profile.key_averages() if re.search(r"::(add)?mm|_linear_", event.key))
+    products = (event for event in profile.key_averages() if re.search(r"::(add)?mm|convolution", event.key))
     return sum(event.self_cpu_time_total for event in products) / 1e6
 
 

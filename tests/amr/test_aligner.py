@@ -48,7 +48,7 @@ def test_a_comparison_in_amr_2_becomes_amr_3():
 
 
 def test_it_recovers_real_alignments(shared):
-    graphs = list(read_graphs(shared / "data/amr/train/speeches.amr.gz"))
+    graphs = [graph for graph in read_graphs(shared / "data/amr/train/speeches.amr.gz") if graph.aligned]
     random.Random(0).shuffle(graphs)
     known, hidden = graphs[300:], graphs[:300]
     aligner = Aligner(AlignmentCounts.of(known), learn_lexicon(known, None))

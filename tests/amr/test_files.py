@@ -3,6 +3,7 @@ import gzip
 import pytest
 
 from finflag.amr.files import read_graphs
+from finflag.amr.scoring import edge_f1, triple_f1
 from finflag.errors import InputError
 
 TOKENS = "# ::tok Brindle Works did not hire 12 welders\n"
@@ -65,6 +66,7 @@ def test_ibms_real_output(shared):
         list(read_graphs(shared / f"cases/amr/ibm-{name}.amr"))
         for name in ("markers", "jamr", "alignments-line")
     )
-    assert list(map(meaning, markers)) == list(map(meaning, jamr))
+    assert edge_f1(jamr, markers) == 100
+    assert triple_f1(jamr, markers) > 99  # IBM's parser wrote a quoted concept, which node lines cannot hold.
     assert all(graph.aligned for graph in markers + line)
     assert {('"State"', 4, True), ('"Union"', 7, True), ("12", 22, True)} <= set(line[1].nodes)

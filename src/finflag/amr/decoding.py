@@ -27,7 +27,7 @@ def choose_edges(probability: np.ndarray, constant: np.ndarray) -> np.ndarray:
                 if either > best[node]:
                     best[node], neighbour[node] = either, newest
                 if pick < 0 or best[node] > best[pick]:
-                    pick = node
+                    pick = int(node)
         joined[pick, neighbour[pick]] = joined[neighbour[pick], pick] = True
         newest = pick
     edges = np.empty((len(concepts) ** 2 + len(constant), 2), np.int64)

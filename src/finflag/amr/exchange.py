@@ -51,7 +51,7 @@ def _letters(text: str) -> str:
 def _match(path: Path, document: Document) -> tuple[list[Block | None], list[Block]]:
     """The block for each of the document's sentences, and the blocks that name no sentence at all."""
     by_letters: dict[str, deque[Block]] = defaultdict(deque)
-    nameless = []
+    nameless: list[Block] = []
     for block in blocks(path):
         sentence = _SENTENCE.search(block[1])
         (by_letters[_letters(sentence[1])] if sentence else nameless).append(block)

@@ -43,7 +43,7 @@ def to_slots(graph: SentenceGraph, lexicon: Lexicon) -> SentenceGraph:
     }
     anchors, done = graph.anchors, set(named)
     by_word: dict[int, list[tuple[int, str, list[int]]]] = defaultdict(list)
-    moved = {}
+    moved: dict[int, int] = {}
     for entity in find_entities(graph.words):
         members = _built_by(entity, graph, anchors) - done
         by_word[entity.anchor].append((0, head_label(entity), sorted(members)))
@@ -54,7 +54,7 @@ def to_slots(graph: SentenceGraph, lexicon: Lexicon) -> SentenceGraph:
         if index not in done and (label := lexicon.label(node, graph.words[anchor])):
             by_word[anchor].append((1 + ("<" not in label), label, [index]))
     result = SentenceGraph(graph.words)
-    positions = {}
+    positions: dict[int, int] = {}
     for anchor, entries in sorted(by_word.items()):
         for _, label, indices in sorted(entries)[:SLOTS]:
             positions |= dict.fromkeys(indices, result.add(Node(label, anchor, label.startswith("="))))

@@ -40,7 +40,8 @@ def fast_products() -> torch.autocast:
 
 
 def parse_all(parser: Parser, featurise: Featurise, sentences: Sequence[list[str]]) -> list[SentenceGraph]:
-    features, graphs = featurise(sentences), {}
+    features = featurise(sentences)
+    graphs: dict[int, SentenceGraph] = {}
     batches = length_batches([len(words) for words in sentences], 1500)
     with fast_products():
         for batch in track(batches, "Parsing", len(batches)):

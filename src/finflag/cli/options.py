@@ -132,7 +132,8 @@ Settings = Annotated[dict[str, Any], _settings]
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """The command as Typer needs it: with each group of options spelt out."""
-    parameters, groups = [], {}
+    parameters: list[inspect.Parameter] = []
+    groups = {}
     for name, parameter in inspect.signature(command).parameters.items():
         build = get_args(parameter.annotation)[-1]
         if inspect.isfunction(build):

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from finflag.networks.kernel import attend, attend_backward
+from finflag.networks.products import affine, weight_gradient
 
 
 class Wiring(NamedTuple):
@@ -41,8 +42,8 @@ class _Layer(torch.autograd.Function):
     def forward(context: Any, wiring: Wiring, inputs: Tensor, mask: Tensor, *parameters: Tensor) -> Tensor:
         source_weight, source_bias, target_weight, target_bias, attention, bias = parameters
         nodes = len(wiring.starts) - 1
-        source = torch.addmm(source_bias, inputs[: wiring.rows.max() + 1], source_weight.T)
-        target = torch.addmm(target_bias, inputs[: wiring.rows[:nodes].max() + 1], target_weight.T)
+        source = affine(inputs[: wiring.rows.max() + 1], source_weight, source_bias)
+        target = affine(inputs[: wiring.rows[:nodes].max() + 1], target_weight, target_bias)
         weights = torch.empty(wiring.starts[-1], len(attention))
         output = torch.empty(nodes, len(bias))
         attend(
@@ -66,16 +67,20 @@ class _Layer(torch.autograd.Function):
     @torch.autograd.function.once_differentiable
     def backward(context: Any, d_output: Tensor) -> tuple[Tensor | None, ...]:
         inputs, mask, source_weight, target_weight, attention, source, target, weights = context.saved_tensors
+        d_output = d_output.contiguous()
         d_source, d_target, d_attention = map(torch.zeros_like, (source, target, attention))
+        wiring: Wiring = context.wiring
         d_messages = torch.empty(weights.shape[::-1])
         attend_backward(
             _by_head(source, attention),
             _by_head(target, attention),
             attention.detach().numpy(),
-            *context.wiring,
+            *wiring,
             mask.detach().numpy(),
             weights.numpy(),
-            *(_by_head(tensor, attention) for tensor in (d_output.contiguous(), d_source, d_target)),
+            _by_head(d_output, attention),
+            _by_head(d_source, attention),
+            _by_head(d_target, attention),
             d_attention.numpy(),
             d_messages.numpy(),
             _threads(),
@@ -83,16 +88,18 @@ class _Layer(torch.autograd.Function):
         _, wants_inputs, wants_mask, *wants_parameters = context.needs_input_grad
         d_inputs = d_mask = None
         if wants_inputs:
-            d_inputs = torch.empty_like(inputs)
-            torch.mm(d_source, source_weight, out=d_inputs[: len(source)])
-            d_inputs[len(source) :] = 0
-            d_inputs[: len(target)].addmm_(d_target, target_weight)
+            d_inputs = affine(d_source, source_weight.T)
+            d_inputs[: len(target)] += affine(d_target, target_weight.T)
+            if unused := len(inputs) - len(source):
+                d_inputs = nn.functional.pad(d_inputs, (0, 0, 0, unused))
         if wants_mask:
             d_mask = torch.zeros_like(mask)
             d_mask[: len(weights)] = (d_messages.T * weights).sum(1)
         if not any(wants_parameters):
             return None, d_inputs, d_mask, *[None] * len(wants_parameters)
-        d_maps = [part for d in (d_source, d_target) for part in (d.T @ inputs[: len(d)], d.sum(0))]
+        d_maps = [
+            part for d in (d_source, d_target) for part in (weight_gradient(d, inputs[: len(d)]), d.sum(0))
+        ]
         return None, d_inputs, d_mask, *d_maps, d_attention, d_output.sum(0)
 
 
