@@ -90,6 +90,11 @@ FILES = {
     )
     + "<footer>Thank you for reading.</footer>",
     "bold.htm": f"{TITLE}<br>" + each("<p><b>{name}</b> {speech}"),
+    "hidden.html": f"<h1>{TITLE}</h1><div hidden>{'<p>Menu</p>' * 80}"
+    + each(
+        "<div><span>{name}</span><span>{speech}</span></div><p style='display:none'>It rose 9%.</p>"
+        "<figcaption>It jumped.</figcaption><div role='complementary'>It soared.</div>"
+    ),
     "preformatted.html": f"<pre>{TEXT}</pre>",
     "body.xml": f"<Event lastUpdate='2021-11-05'><Story><Body><![CDATA[{TEXT}]]></Body></Story></Event>",
     "attributes.xml": '<call xmlns="urn:calls" ticker="BRWK" date="2021-10-21" time="17:00">'
@@ -97,6 +102,9 @@ FILES = {
     + "</call>",
     "elements.xml": f"<call><title>{TITLE}</title>"
     + each("<turn><speaker>{name}</speaker><text>{speech}</text></turn>")
+    + "</call>",
+    "flat.xml": f"<call><title>{TITLE}</title>"
+    + each("<speaker>{name}</speaker><text>{speech}</text>")
     + "</call>",
     "references.xml": f"<transcript><meta><title>{TITLE}</title><participants>"
     + "".join(f'<participant id="{number}">{name}</participant>' for name, number in IDS.items())
@@ -125,6 +133,18 @@ FILES = {
             {"speaker": f"spk{IDS[name]}", "speaker_info": {"name": name}, "text": speech}
             for name, _, _, speech in TURNS
         ],
+    },
+    "voices.json": {
+        **DETAILS,
+        "speakers": [{"speaker": f"spk_{IDS[name]}", "text": speech} for name, _, _, speech in TURNS],
+        "speaker_name_map": {f"spk_{number}": {"name": name} for name, number in IDS.items()},
+    },
+    "keyed.json": {**DETAILS, "turns": [{name: speech} for name, _, _, speech in TURNS]},
+    "asides.json": {
+        "event": DETAILS,
+        "quote": {"date": "2021-11-05", "price": 41},
+        "highlights": [{"speaker": "Marta Ellingby", "text": "Shares rose 9%."}],
+        "turns": turns(speaker="name", text="speech"),
     },
     "text.json": {
         "name": "Brindle",
@@ -176,6 +196,22 @@ def test_rows_of_sentences_join_into_turns():
         ("Vashti Korrin", "analyst", "qa", "Tell me more."),
         ("Marta Ellingby", "management", "qa", "No."),
     ]
+
+
+def test_a_column_of_names_holds_speakers_only_if_the_operator_is_among_them():
+    frame = pl.DataFrame(turns(name="name", text="speech"))
+    assert is_turn_table(frame) and not is_turn_table(frame.filter(pl.col("name") != "Operator"))
+
+
+def test_turns_with_a_role_and_no_name_keep_the_role():
+    document = read_turn_rows(pl.DataFrame(turns(speaker_type="role", text="speech")))
+    assert [turn[1:] for turn in described(document)] == [turn[1:] for turn in TURNS]
+
+
+def test_short_turns_are_kept_in_a_field_with_an_unusual_name(tmp_path):
+    said = ["Sales rose again. " * 20 + "That is all.", "Why?", "Price."]
+    path = write(tmp_path, "call.json", {"items": [{"said": speech} for speech in said]})
+    assert read_file(path).text == "\n".join(said)
 
 
 def test_xml_prose_keeps_every_paragraph(tmp_path):

@@ -129,6 +129,30 @@ LAYOUTS = {
     "one line with colons": body("{name}: ", "Operator: ", end=" "),
     "one line with bare names": (TITLE + LISTS + body("{name}\n", heading=QA)).replace("\n", " "),
     "line breaks deleted": TITLE + LISTS + body("{name}", "Operator", QA.strip(), end=""),
+    "one line with jobs": (TITLE + body("{name} -- {job}\n") + "Duration: 31 minutes").replace("\n", " "),
+    "one line with a footer": body("{name}: ", "Operator: ", end=" ") + FOOTER.replace("\n", " "),
+    "escaped line breaks": (TITLE + LISTS + body("{name}\n")).replace("\n", "\\n"),
+    "markup in a text": "".join(f"<p>{line}</p>" for line in (TITLE + body("{name}\n")).split("\n")),
+    "subtitles": body("{n}\n00:00:10.000 --> 00:00:20.000\n{name}: ", "{n}\n0:10.0 --> 0:20.0\nOperator: "),
+    "link after the name": TITLE + body("{mark} - {name} {{BIO 1234 <GO>}}\n"),
+    "semicolons": TITLE + body("{name}; {job}; {firm}\n"),
+    "mark over the name": TITLE + body("{mark}\n{name}\n{job}, {firm}\n"),
+    "tab": body("{name}\t", "Operator\t"),
+    "dash": body("{name} - ", "Operator - "),
+    "square brackets": body("[{name}] ", "[Operator] "),
+    "markdown table": "| Speaker | Text |\n|---|---|\n" + body("| {name} | ", "| Operator | ", end=" |\n"),
+    "cover with fields": f"Moderator: Ilse Brandt\nPrice: 41.20\n{TITLE}" + body("{name}: ", "Operator: "),
+    "news under the title": f"{TITLE}The shares jumped 9%.\n{TITLE}" + body("{name}: ", "Operator: "),
+    "greeting above the title": f"Welcome to our site.\nBrindle rose 9%.\n{TITLE}" + body("{name}\n"),
+    "summary that quotes": f"{TITLE}Marta Ellingby, CEO: Sales rose 6%.\nFull transcript\n"
+    + body("{name}: ", "Operator: "),
+    "odd entries in the list": TITLE
+    + LISTS.replace("Chief Financial Officer", "Chief Financial Officer of Brindle.")
+    + body("{name}\n"),
+    "links and quotes": body(
+        "{name}\n", end="\nBRWK $45.10 +3.80 (+9.20%)\nRelated: Why Brindle soared\n7\n"
+    ),
+    "opinion after the call": body("{name}\n") + "We think our pick has further to run.\n",
     "each turn twice": "".join(f"{name}\n{speech}\n" * 2 for name, _, speech in CALL),
 }
 
@@ -159,6 +183,13 @@ PROSE = {
     "release": "Brindle Works Reports Results\nRevenue: $3.5 billion, up 6%.\nNet Income: $1 million.\n"
     "Conference Call\nThe company will hold a call today.\nContact\nMarta Ellingby: 555 0100",
     "notes": "Note: all figures are unaudited.\nPumps: sales rose.\nValves: sales fell.\nNote: see page 4.",
+    "letter that announces a call": "Letter to Shareholders\nSales rose.\nConference Call\n"
+    "We will host it today.\nThank you for your support.\nAppendix\nCash was $4 million.",
+    "certifications": "Marta Ellingby, Chief Executive Officer\nI have reviewed this report.\n"
+    "Odo Penhallow, Chief Financial Officer\nI have reviewed it too.\nExhibit Index",
+    "glossary": "Wells are listed below.\nOperator\nThe party that runs a well.\nReserves\nOil left.",
+    "review": "Good pump\nPros: Great, quiet motor.\nCons: No, it is not cheap.\nWould Buy Again",
+    "mail": "From: Marta Ellingby\nSubject: Thanks for a great year\nWe did well.\nMarta",
     "single word": "Pumps",
 }
 
@@ -218,6 +249,44 @@ def test_running_headers_go_even_in_mid_sentence(page_break):
     document = read_text(page_break.join(f"{head}\n{page}\n{n}" for n, page in enumerate(pages, 1)))
     assert document.text.split() == " ".join(speech for _, _, speech in CALL).split()
     assert (document.ticker, str(document.date)) == ("BRWK", "2021-10-21")
+
+
+def test_a_footer_in_prose_goes_with_the_page_number_beside_it():
+    lines = wrapped(body("{name}\n")).split("\n")
+    footer = "Page 1 of 9\nBrindle Works\nno part of these pages may be copied or sold to anyone"
+    text = "\n".join(f"{line}\n{footer}" if index in (2, 5, 9) else line for index, line in enumerate(lines))
+    assert read_text(text).text.split() == " ".join(speech for _, _, speech in CALL).split()
+
+
+@pytest.mark.parametrize("width", range(60, 101, 5))
+def test_colleagues_listed_in_wrapped_speech_are_not_speakers(width):
+    team = (
+        "With me on the call this morning are Ilse Brandt, Vice President of Investor Relations; Rafe "
+        "Dunkirk, Senior Vice President, Valves; Pia Lorne, Chief Operating Officer; and Odo Penhallow, CFO. "
+    )
+    document = read_text(wrapped(body("{name}\n").replace("Revenue grew", f"{team}Revenue grew"), width))
+    assert team in " ".join(document.text.split())
+    assert [turn.speaker for turn in document.turns] == [name for name, _, _ in CALL]
+
+
+def test_news_of_the_shares_goes_where_no_operator_ends_the_call():
+    text = body("{name}\n").rpartition("Operator")[0] + "Shares of Brindle rose 9% in late trading.\n"
+    assert read_text(text).text.endswith("It is near $4 million.")
+
+
+def test_leave_to_hang_up_at_the_start_does_not_end_the_call():
+    speech = "If you object to the recording, you may disconnect. Sales rose 4%."
+    assert read_text(f"Operator: Welcome. {speech}").text == f"Welcome. {speech}"
+
+
+def test_numbered_voices_get_their_roles_from_what_they_do():
+    text = "".join(f"Speaker {list(PEOPLE).index(name)}: {speech}\n" for name, _, speech in CALL)
+    assert [turn.role for turn in read_text(text).turns] == [PEOPLE[name][0] for name, _, _ in CALL]
+
+
+def test_a_name_with_a_combining_accent_is_a_speaker():
+    name = "Vashti Ko\u0308rrin"
+    assert read_text(body("{name}\n").replace("Vashti Korrin", name)).turns[4].speaker == name
 
 
 def test_a_word_broken_at_its_hyphen_is_mended():

@@ -45,6 +45,8 @@ def _repaired(line: str) -> str:
 
 
 def _without_markdown(line: str) -> list[str]:
+    if line.startswith("|") and line.endswith("|"):
+        return [part for cell in line.split("|") for part in _without_markdown(cell.strip())]
     if mark := _LINE_MARK.match(line):
         line = line[mark.end() :]
     if "](" in line:

@@ -5,6 +5,8 @@ import re
 import zipfile
 import zlib
 from contextlib import closing
+from itertools import islice
+from typing import Any
 
 from finflag.documents.cleaning import has_content
 from finflag.documents.decoding import decode
@@ -20,23 +22,16 @@ _PDF_CHARACTERS = str.maketrans(
 _PDF_STREAM = re.compile(rb"(?<!end)stream\r?\n")
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-_WORD_MARKS = {"p": "\n", "br": "\n", "cr": "\n", "tab": " ", "noBreakHyphen": "-"}
-_HTML_UNREAD = (
-    "script",
-    "style",
-    "noscript",
-    "template",
-    "svg",
-    "nav",
-    "aside",
-    "footer",
-    "button",
-    "select",
-)
+_WORD_MARKS = {"p": "\n", "br": "\n", "cr": "\n", "tab": "\t", "noBreakHyphen": "-"}
+_HTML_UNREAD = word_set("script style noscript template svg nav aside footer button select figcaption")
+_HTML_UNREAD_ROLES = word_set("navigation complementary contentinfo dialog tooltip")
+_HTML_HIDDEN = re.compile(r"display: ?none")
+_HTML_BREAK = re.compile(r"</p>|</div>|<br ?/?>", re.IGNORECASE)
 _HTML_BLOCKS = word_set(
     """address article blockquote body br caption dd div dl dt figcaption figure h1 h2 h3 h4 h5 h6 header
     hr li main ol p pre section table td th title tr ul"""
 )
+_SUBTITLE_TIMES = re.compile(r"^(?:\d+\r?\n)?\d[\d:.,]{4,12} --> .*", re.MULTILINE)
 _HTML_SPACE = re.compile(r"\s+")
 
 
@@ -112,14 +107,30 @@ def docx_text(data: bytes) -> str:
     )
 
 
+def without_markup(text: str) -> str:
+    """Text without what tools leave in it: a page's HTML, escapes for line breaks, subtitles' times."""
+    check_size(len(text), what="text")
+    if text.lstrip().startswith("<") and len(_HTML_BREAK.findall(text)) >= 5:
+        return _shown_text(text)
+    if text.count("\\n") >= 5 + 5 * text.count("\n"):
+        return text.replace("\\r", "").replace("\\n", "\n")
+    return _SUBTITLE_TIMES.sub("", text) if " --> " in text else text
+
+
 def html_text(data: bytes) -> str:
+    return _shown_text(plain_text(data))
+
+
+def _shown_text(page: str) -> str:
     """The text that a browser shows, a line for each block, without what the page marks as navigation."""
     from lxml import etree
 
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    root = etree.fromstring(plain_text(data).encode(errors="replace"), parser)
+    root = etree.fromstring(page.encode(errors="replace"), parser)
     if root is None:
         return ""
+    for element in filter(_is_aside, root.xpath("//body//*[@hidden or @style or @role]")):
+        element.tag = "aside"
     etree.strip_elements(root, *_HTML_UNREAD, with_tail=False)
     parts = []
     preformatted = 0
@@ -128,7 +139,23 @@ def html_text(data: bytes) -> str:
         text = (element.text if event == "start" else element.tail) or ""
         # Bold type alone can set a speaker apart from the speech.
         ends_label = event == "end" and element.tag in ("b", "strong") and re.match(r"\s*[A-Z][a-z]", text)
-        if element.tag in _HTML_BLOCKS or ends_label:
+        if element.tag in _HTML_BLOCKS or ends_label or (event == "end" and _ends_column(element)):
             parts.append("\n")
         parts.append(text if preformatted else _HTML_SPACE.sub(" ", text))
     return "".join(parts)
+
+
+def _is_aside(element: Any) -> bool:
+    """Long hidden text stays: it is the call itself, behind a tab or a "read more"."""
+    is_hidden = "hidden" in element.attrib or _HTML_HIDDEN.search(element.get("style", ""))
+    is_short = is_hidden and sum(map(len, islice(element.itertext(), 200))) < 300
+    return bool(is_short) or element.get("role") in _HTML_UNREAD_ROLES
+
+
+def _ends_column(element: Any) -> bool:
+    """Whether only a style sheet parts this element from the next: "Jane Doe" and "Thank you" would touch."""
+    following = element.getnext()
+    if element.tail or following is None:
+        return False
+    end, start = (element.text or "")[-3:], (following.text or "")[:3]
+    return len(end) == 3 and end.isalpha() and start.istitle()

@@ -35,26 +35,31 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 # Without a zone, a time could be the company's, the publisher's or the reader's.
-_ZONED_TIME = re.compile(
-    r"\W{0,4}(?:(?:at|T|(?:call |start )?time:?) ?)?(\d\d?(?:[:.]\d\d){0,2} ?(?:[ap]\.?m\.?)? ?\(?"
-    r"(?:[ecmp][sd]?t|eastern|central|mountain|pacific|utc|gmt|z|(?=[+-]\d\d:))(?:[+-]\d\d?(?::\d\d)?)?)\b",
-    re.IGNORECASE,
+_ZONED_TIME = (
+    r"(\d\d?(?:[:.]\d\d){0,2} ?(?:[ap]\.?m\.?)? ?\(?"
+    r"(?:[ecmp][sd]?t|eastern|central|mountain|pacific|utc|gmt|z|(?=[+-]\d\d:))(?:[+-]\d\d?(?::\d\d)?)?)\b"
 )
-_CALL_DATE_LABEL = re.compile(r"(?:(?:call|event|earnings) )?date(?: (?:and|&) time)?(?::|$)", re.IGNORECASE)
+_TIME_AFTER = re.compile(rf"\W{{0,4}}(?:(?:at|T|(?:call |start )?time:?) ?)?{_ZONED_TIME}", re.IGNORECASE)
+_TIME_BEFORE = re.compile(rf"\b{_ZONED_TIME}(?: time)?\W+(?:on )?(?:\w+day\W+)?$", re.IGNORECASE)
+_CALL_DATE_LABEL = re.compile(
+    r"(?:(?:call|event|earnings) )?date(?: ?(?:and|&|/) ?time)?(?::|$)", re.IGNORECASE
+)
 _OTHER_DATE = re.compile(
     r"\b(?:updated?|published|posted|scraped|downloaded|retrieved|accessed|printed|generated|filed|filing"
-    r"|as of|close[d]?|pre-?market|after[- ]hours|end(?:ed|ing)?|next|until|through)\b[\w ]{0,12}\W{0,4}$",
+    r"|as of|close[d]?|pre-?market|after[- ]hours|end(?:ed|ing)?|next|until|through"
+    r"|period|replay|expires?|created|modified|load-date)\b[\w ]{0,12}\W{0,4}$",
     re.IGNORECASE,
 )
+_BYLINE = re.compile(r"^(?:Written b|B)y [A-Z]|\d ?min(?:ute)?s? read|\d Comments?\b")
 _SYMBOL = r"[A-Z]{1,5}(?:[.-][A-Z](?![A-Z]))?"
 _STATED_TICKERS = (
-    re.compile(rf"\b(?i:ticker|symbol) ?: ?(?:[A-Za-z]+: ?)?({_SYMBOL})\b"),
-    re.compile(rf"\b(?i:nyse|nasdaq|amex|otc|bats|cboe|tsx|lse)[A-Za-z ]{{0,9}}: ?({_SYMBOL})\b"),
+    re.compile(rf"\b(?i:ticker|symbol)(?: ?:\s?|\n)['\"]?(?:[A-Za-z]+: ?)?({_SYMBOL})\b"),
+    re.compile(rf"\b(?i:nyse|nasdaq|amex|otc|bats|cboe)[A-Za-z ]{{0,9}}: ?({_SYMBOL})\b"),
     re.compile(r"\b([A-Z]{1,5})(?:\.(?:OQ|N|O)\b| US Equity)"),
 )
-_IMPLIED_TICKER = re.compile(
-    rf"\( ?({_SYMBOL})(?: ?[-+−]?\d+\.\d+%)? ?\)|^({_SYMBOL})(?: [-+−]?\d+\.\d+%$| - Q[1-4] | Q[1-4] )"
-)
+_IMPLIED_TICKER = re.compile(rf"\( ?({_SYMBOL})(?: ?[-+−]?\d+\.\d+%)? ?\)|^({_SYMBOL}) [-+−]?\d+\.\d+%$")
+# Where the whole title is in capitals, its first word is the company's name.
+_LEADING_TICKER = re.compile(rf"^({_SYMBOL})(?: -)? Q[1-4] (?=.*[a-z])")
 _NOT_TICKERS = word_set(
     """US USA UK ET EST EDT CT CST CDT PT PST PDT GMT UTC AM PDF TXT CEO CFO IR FY CY QA Q SEC GAAP EPS USD
     INC CORP LLC LTD PLC CALL FINAL DRAFT COPY TEXT RAW THE AND OF FULL NEW OLD TEST NOTES EDIT NYSE JAN
@@ -78,7 +83,8 @@ def read_file_name(stem: str) -> Identity:
     stem = stem.replace("_", " ")
     dates = {read_stamp(found.group()) for found in _DATE.finditer(stem)}
     stamp = dates.pop() if len(dates) == 1 else None
-    words = _tickers(_IMPLIED_TICKER, stem) or _tickers(_NAME_TICKER, _DATE.sub(" ", stem))
+    words = _tickers(_IMPLIED_TICKER, stem) or _tickers(_LEADING_TICKER, stem)
+    words = words or _tickers(_NAME_TICKER, _DATE.sub(" ", stem))
     # A lone capital is a ticker beside a date or a quarter, and elsewhere a version or a part.
     if stamp is None and not re.search(r"Q[1-4]|[1-4]Q", stem):
         words = [word for word in words if len(word) > 1]
@@ -98,6 +104,8 @@ def read_stamp(text: str) -> Stamp | None:
 
 def _call_stamp(lines: list[str], titles: list[int]) -> Stamp | None:
     stamps = {index: stamp for index in range(len(lines)) if (stamp := _stamp_at(lines, index))}
+    # No call is set for 1:13. Apart from the title, such a time is when the page was published.
+    stamps = {at: s for at, s in stamps.items() if at in titles or not (s.time and s.time.minute % 5)}
     labelled = [
         index
         for index in stamps
@@ -113,11 +121,14 @@ def _call_stamp(lines: list[str], titles: list[int]) -> Stamp | None:
 
 def _stamp_at(lines: list[str], index: int) -> Stamp | None:
     line = lines[index]
+    if _BYLINE.search(line):
+        return None
     for found in _DATE.finditer(line):
         before = line[: found.start()] or (lines[index - 1] if index else "")
         stamp = None if _OTHER_DATE.search(before[-40:]) else read_stamp(found.group())
         if stamp:
-            clock = _ZONED_TIME.match(" ".join([line[found.end() :], *lines[index + 1 : index + 2]]))
+            after = " ".join([line[found.end() :], *lines[index + 1 : index + 2]])
+            clock = _TIME_AFTER.match(after) or _TIME_BEFORE.search(line[: found.start()])
             return Stamp(stamp.date, parse_time(clock[1]) if clock else None).in_zone(EASTERN)
     return None
 
@@ -136,7 +147,8 @@ def _header_ticker(lines: list[str], titles: list[int]) -> str | None:
         found = _stated_tickers(lines[index]) or _tickers(_IMPLIED_TICKER, lines[index])
         if found := found or _tickers(_IMPLIED_TICKER, with_quote[: len(lines[index]) + 9]):
             return found[0]
-    stated = {ticker for index in before_list for ticker in _stated_tickers(lines[index])}
+    stated = set(_stated_tickers("\n".join(lines[: len(before_list)])))
+    stated = stated or {ticker for index in titles for ticker in _tickers(_LEADING_TICKER, lines[index])}
     return stated.pop() if len(stated) == 1 else None
 
 
@@ -146,4 +158,7 @@ def _stated_tickers(line: str) -> list[str]:
 
 def _tickers(pattern: re.Pattern[str], text: str) -> list[str]:
     words = [next(filter(None, found.groups())) for found in pattern.finditer(text)]
-    return [word for word in words if word not in _NOT_TICKERS]
+    # A fifth letter marks a class of shares or a foreign issuer. Other words of five are names.
+    return [
+        word for word in words if word not in _NOT_TICKERS and not re.fullmatch("[A-Z]{4}[^ABFKLY]", word)
+    ]

@@ -37,18 +37,21 @@ _NOTICE_PHRASES = (
     "reserves the right to make changes",
 )
 _CALL_TITLE = re.compile(
-    r"\b(?:earnings|conference|results|investor|analyst) ?call\b|\btranscript\b", re.IGNORECASE
+    r"\b(?:earnings|conference|results|investor|analyst) ?(?:call|webcast)\b|\btranscript\b"
+    r"|\b(?:earnings|results) (?:presentation|briefing)\b",
+    re.IGNORECASE,
 )
 _GREETING = (
-    r"good (?:morning|afternoon|evening|day)|greetings|hello|hi|hey|welcome|ladies and gentlemen"
-    r"|thanks?|please stand by"
+    r"good (?:morning|afternoon|evening|day)|greetings|hello|hi(?!-)|hey|welcome|ladies and gentlemen"
+    r"|thanks?(?! to (?!all|every|you))|please stand by"
 )
 _REPLY = (
     r"yes|yeah|yep|no(?=,|\.(?! \d))|okay|ok|sure|great(?=[,.!]|$)"
-    r"|(?:well|so|right|good|perfect|sorry|correct)(?=[,.!]|$)"
+    r"|(?:well|so|right|good|perfect|sorry|correct|morning)(?=[,.!]|$)"
     r"|all right|alright|absolutely|got it|i(?= [a-z]|['’])"
 )
 _OPENS_WITH_GREETING = re.compile(rf"(?:[\[(][^\])]{{1,30}}[\])] )?(?:{_GREETING})\b", re.IGNORECASE)
+_ADDRESSES_LISTENERS = re.compile(rf"\b(?:{_GREETING}|i|you|everyone)\b", re.IGNORECASE)
 _OPENS_WITH_REPLY = re.compile(rf"(?:{_REPLY})\b", re.IGNORECASE)
 
 _CONNECTORS = word_set(
@@ -61,7 +64,7 @@ _TOPICS = word_set(
     report results revenue revenues review risk risks sales segment shareholders source statement
     statements stocks summary takeaways transcript transcripts update what why"""
 )
-_NAME_WORD = re.compile(r"""["“'‘(\[]?[^\W\d_](?:[^\W\d_]|[-‐.'’`\ufffd])*["”)\]]?""")
+_NAME_WORD = re.compile(r"""["“'‘(\[]?[^\W\d_](?:[^\W\d_]|[-‐.'’`\u0300-\u036f\ufffd])*["”)\]]?""")
 _ENDS_SENTENCE = re.compile(r"""[.?!…。！？]["”’')\]]*$""")
 _ENDS_WITH_ABBREVIATION = re.compile(
     r"\b(?:inc|co|corp|ltd|llc|llp|lp|plc|jr|sr|cos|bhd|pty|pte|ph\.d|[a-z]\.[a-z])\.\)?$", re.IGNORECASE
@@ -88,9 +91,16 @@ def names_a_call(line: str) -> bool:
     return heading(line) in (None, "prepared") and (not ends_sentence(line) or line.lower().endswith(".m."))
 
 
+def is_call_title(line: str) -> bool:
+    """Whether the line is surely a call's title: it has a quarter or a year, and is capitalised."""
+    if not names_a_call(line) or not any(map(str.isdigit, line)):
+        return False
+    return is_caption(line.rstrip("."))
+
+
 def is_notice(line: str) -> bool:
     """Whether a publisher wrote the line: a disclaimer, a credit or a copyright."""
-    start = line[:160].lower()
+    start = line[:160].lower().partition("disconnect")[0]  # A footer can share the last line of a call.
     is_legal = _NOTICE_START.match(start) is not None or any(phrase in start for phrase in _NOTICE_PHRASES)
     return is_legal and not opens_like_talk(line)
 
@@ -102,6 +112,10 @@ def opens_with_greeting(line: str) -> bool:
 def opens_like_talk(line: str) -> bool:
     """Whether the line starts as people start to speak, and as written prose seldom does."""
     return opens_with_greeting(line) or _OPENS_WITH_REPLY.match(line) is not None
+
+
+def addresses_listeners(line: str) -> bool:
+    return _ADDRESSES_LISTENERS.search(line) is not None
 
 
 def ends_sentence(line: str) -> bool:

@@ -12,7 +12,7 @@ from finflag.documents.columns import listing, usual_column
 from finflag.documents.document import Document
 from finflag.documents.header import Identity, read_file_name, read_header
 from finflag.documents.limits import check_size
-from finflag.documents.structured import SPEAKER_FIELDS, TEXT_FIELDS, read_records
+from finflag.documents.structured import KIND_FIELDS, SPEAKER_FIELDS, TEXT_FIELDS, read_records
 from finflag.documents.tables import FAULT, TABLE_SUFFIXES, format_suffix, read_table, reading
 from finflag.documents.transcript import Transcript, parse_text
 from finflag.errors import InputError
@@ -57,7 +57,12 @@ def read_file(path: Path) -> Document:
 
 def is_turn_table(frame: pl.DataFrame) -> bool:
     """Whether each row is a turn or a sentence: there is a column of speakers and one of text."""
-    return all(usual_column(frame.columns, names) for names in (SPEAKER_FIELDS, TEXT_FIELDS))
+    if not usual_column(frame.columns, TEXT_FIELDS):
+        return False
+    # A column with a vaguer name holds speakers if the operator keeps turning up in it.
+    vague = usual_column(frame.columns, ("name", "speakertype", "speakerrole"))
+    operators = sum(str(cell).lower() == "operator" for cell in frame[vague]) if vague else 0
+    return usual_column(frame.columns, SPEAKER_FIELDS) is not None or operators > 1
 
 
 def read_turn_rows(frame: pl.DataFrame, *, name: str = "") -> Document:
@@ -85,7 +90,9 @@ def _read_string(text: str) -> tuple[Transcript, Identity]:
 def _read_rows(frame: pl.DataFrame) -> tuple[Transcript, Identity]:
     if not usual_column(frame.columns, TEXT_FIELDS):
         raise InputError(f"no column of text; the columns are {listing(frame.columns)}")
-    if frame.height > 1 and not usual_column(frame.columns, (*SPEAKER_FIELDS, "name", "speakerid")):
+    if frame.height > 1 and not usual_column(
+        frame.columns, (*SPEAKER_FIELDS, *KIND_FIELDS, "name", "speakerid")
+    ):
         raise InputError("a table with no column of speakers holds several documents, not one call")
     if FAULT in frame.columns and frame[FAULT].is_not_null().any():
         raise InputError(f"a row is damaged: {frame[FAULT].drop_nulls()[0]}")

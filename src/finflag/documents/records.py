@@ -4,9 +4,11 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
-from finflag.documents.columns import SPEAKER, plain_name
+from finflag.documents.columns import SPEAKER, TEXT, plain_name
+from finflag.documents.lines import is_name
 from finflag.errors import InputError
 
 _plain = lru_cache(maxsize=1024)(plain_name)
@@ -44,6 +46,10 @@ def from_json(text: str) -> Record:
 
 def from_value(name: str, value: Any) -> Record:
     """A record from dicts, lists and scalars. A list of scalars becomes one field, with a line for each."""
+    if isinstance(value, dict) and len(value) == 1:
+        ((key, content),) = value.items()
+        if isinstance(content, str) and (key == "Operator" or (" " in key and is_name(key))) and name:
+            return _record(name, [("speaker", key), ("text", content)])
     items = value.items() if isinstance(value, dict) else [(name or "text", value)]
     pairs: list[tuple[str, str | Record]] = []
     for key, content in items:
@@ -92,7 +98,16 @@ def _from_element(element: Any) -> Record:
         else:
             pairs.append((name, child.text or ""))
         own_text.append(child.tail or "")
-    return _record(_local(element.tag), [*pairs, ("text", "".join(own_text))])
+    return _record(_local(element.tag), [*_grouped(pairs), ("text", "".join(own_text))])
+
+
+def _grouped(pairs: list[tuple[str, str | Record]]) -> list[tuple[str, str | Record]]:
+    """Make a record of each turn, where speakers and speeches alternate with no element around them."""
+    starts = [index for index, (key, value) in enumerate(pairs) if key in SPEAKER and isinstance(value, str)]
+    if len(starts) < 2 or not any(key in TEXT for key, _ in pairs[starts[0] : starts[1]]):
+        return pairs
+    turns = [_record("turn", pairs[start:end]) for start, end in pairwise([*starts, len(pairs)])]
+    return [*pairs[: starts[0]], *(("turn", turn) for turn in turns)]
 
 
 def _local(tag: str) -> str:

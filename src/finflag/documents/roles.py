@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from finflag.documents.document import Role, Section
-from finflag.documents.speakers import Speaker, is_anonymous, is_operator
+from finflag.documents.speakers import Speaker, is_anonymous, is_numbered, is_operator
 from finflag.documents.transcript import Speech
 
 _ANALYST_TITLE = re.compile(r"analyst|research division|equity research|audience", re.IGNORECASE)
@@ -16,7 +16,7 @@ _MANAGEMENT_TITLE = re.compile(
 )
 _CALLS_ON_QUESTIONER = re.compile(
     r"\b(?:first|next) (?:\w+ )?question|question (?:\w+ ){0,2}(?:comes?|is|coming) from|the line of"
-    r"|line is (?:now )?(?:open|live)",
+    r"|line is (?:now )?(?:open|live)|\bgo (?:next|first) to",
     re.IGNORECASE,
 )
 _ASKS = re.compile(
@@ -28,6 +28,11 @@ def assign(speeches: list[Speech], participants: list[Speaker]) -> list[tuple[Ro
     """The role and section of each speech: from what the file states, else from who asks and who answers."""
     listed = _listed_roles(participants)
     stated = [_stated_role(speech.speaker, listed) for speech in speeches]
+    operators = _unnamed_operators(speeches)
+    stated = [
+        "operator" if speech.speaker in operators else role
+        for speech, role in zip(speeches, stated, strict=True)
+    ]
     called_on = _called_on(speeches, stated)
     stated = [
         "analyst" if speech.speaker and speech.speaker.key in called_on else role
@@ -36,7 +41,7 @@ def assign(speeches: list[Speech], participants: list[Speaker]) -> list[tuple[Ro
     qa_start = _qa_start(speeches, stated)
     turns_of = defaultdict(list)
     for index, speech in enumerate(speeches):
-        if speech.speaker and not is_anonymous(speech.speaker.name):
+        if speech.speaker and (is_numbered(speech.speaker.name) or not is_anonymous(speech.speaker.name)):
             turns_of[speech.speaker.key].append(index)
     roles = list(stated)
     for turns in turns_of.values():
@@ -52,6 +57,15 @@ def assign(speeches: list[Speech], participants: list[Speaker]) -> list[tuple[Ro
         if speech.speaker and roles[index] == "unknown":
             roles[index] = _by_conduct([index], speeches, roles, qa_start)
     return [(role, "qa" if index >= qa_start else "prepared") for index, role in enumerate(roles)]
+
+
+def _unnamed_operators(speeches: list[Speech]) -> set[Speaker]:
+    """The numbered voices that mostly call on questioners."""
+    calls = defaultdict(list)
+    for speech in speeches:
+        if speech.speaker and is_numbered(speech.speaker.name):
+            calls[speech.speaker].append(bool(_CALLS_ON_QUESTIONER.search(speech.paragraphs[-1][-200:])))
+    return {speaker for speaker, turns in calls.items() if sum(turns) >= max(2, len(turns) / 2)}
 
 
 def _called_on(speeches: list[Speech], stated: list[Role]) -> set[str]:
@@ -126,7 +140,7 @@ def _is_question(speeches: list[Speech], index: int) -> bool:
     if _CALLS_ON_QUESTIONER.search(speeches[index - 1].paragraphs[-1][-300:]):
         return True
     text = " ".join(speeches[index].paragraphs)
-    return len(text) < 1500 and re.search(r"(?:\S+ [a-z]\S* [^\s.?]+)\?", text) is not None
+    return len(text) < 1500 and re.search(r"\S [a-z][^\s.?]* [^\s.?]+\?", text) is not None
 
 
 def _asks(speech: Speech) -> bool:

@@ -71,7 +71,7 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
             return False  # The number of an item in a list.
         return _full_stop_ends(before, token, text, following)
     if marks.endswith(("..", "…")):
-        return _starts_sentence(text, following)
+        return starts_sentence(text, following)
     return not (first.islower() and (bool(closers) or marks == "!"))
 
 
@@ -79,21 +79,22 @@ def _full_stop_ends(before: str, token: str, text: str, following: int) -> bool:
     word = token.lstrip("\"“‘'([").lower()
     first = text[following]
     if word in _NEVER_FINAL:
-        return word in ("v", "ms") and _starts_sentence(text, following)  # "Model V." and "20 ms."
+        return word in ("v", "ms") and starts_sentence(text, following)  # "Model V." and "20 ms."
     if word in _BEFORE_NUMBER:
         is_answer = word == "no" and text[following : following + 4].isdigit()
         return is_answer or first.isupper()
     if word == "etc":
         return first.isupper()
     if word in _SOMETIMES_FINAL or _ACRONYM.fullmatch(word):
-        if _starts_sentence(text, following):
+        if starts_sentence(text, following):
             return True
         # "in the U.S. Margins rose" is two sentences; "the U.S. Army was" is one.
         return bool(_PLACE_PHRASE.search(before[: -len(token)]) and _SUBJECT_AND_VERB.match(text, following))
     return True
 
 
-def _starts_sentence(text: str, position: int) -> bool:
+def starts_sentence(text: str, position: int) -> bool:
+    """Whether the word at this position would have no capital in mid-sentence."""
     word = _NEXT_WORD.match(text, position)
     if word is None:
         return False

@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from finflag.documents.document import Role
-from finflag.documents.lines import heading, is_caption, is_name, opens_like_talk
+from finflag.documents.lines import (
+    JOB,
+    addresses_listeners,
+    ends_sentence,
+    heading,
+    is_call_title,
+    is_caption,
+    is_name,
+    opens_like_talk,
+)
 
 
 @dataclass(frozen=True)
@@ -20,7 +29,10 @@ class Speaker:
     def key(self) -> str:
         """The same for "JANE Q. DOE", "Jane Doe" and "JaneDoe"."""
         words = _LETTERS.findall(self.name.lower())
-        return "".join(word for word in words if len(word) > 1 and word not in _HONORIFICS) or self.name
+        return (
+            "".join(word for word in words if (len(word) > 1 or word.isdigit()) and word not in _HONORIFICS)
+            or self.name
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,17 +52,20 @@ _ANONYMOUS = re.compile(
     r"|participant|question|answer|[qa])(?: ?#?\d+)?",
     re.IGNORECASE,
 )
+_NUMBERED = re.compile(r"(?:speaker|spk)[ _]?#?\d+", re.IGNORECASE)
 CLOCK = r"\d{1,2}:\d\d?(?::\d\d)?(?:\.\d+)?"
 _CLOCK_LINE = re.compile(rf"[\[(]?{CLOCK}[\])]?")
 _STAMP = re.compile(
     rf"^[\[(]?{CLOCK}[\])]? (?:[-–] )?| ?[\[(](?:{CLOCK}|\d{{1,3}}|[Pp]h)[\])]| {CLOCK}(?=:?$|: )"
+    r"| ?\{[^{}]*\}"
 )
 _MARK_BEFORE = re.compile(r"([QA]) ?[-–—:] ?(?=\S)")
 _MARK_AFTER = re.compile(r" ([QA])$")
-_TITLE_SEPARATOR = re.compile(r" ?(?:--|[–—|]) ?| -(?: |$)?|- |, ?| (?=\([^()]*\)$)")
+_TITLE_SEPARATOR = re.compile(r" ?(?:--|[–—|]) ?| -(?: |$)?|- |[,;] ?| (?=\([^()]*\)$)")
 _SPEECH_SEPARATOR = re.compile(r"(?<!\d):|:(?!\d)|\^")
 _DASHED_NAME = re.compile(r"\S+(?: [^\s,]+){1,4}? (?:--?|[–—]) ")
 _GLUED_FIRM = re.compile(r"([A-Z][a-z]+ [A-Za-z]+)-([A-Z]\w* .*)")
+_FIRM_THEN_JOB = re.compile(r"(\S+(?: [A-Z]\.| [a-z]{2,3})* \S+) (.+ - (.+))")
 _SENTENCE = re.compile(r" [a-z]+ [a-z]+ [a-z]+ [a-z]+ ")
 _MARKS: dict[str, Role] = {"Q": "analyst", "A": "management"}
 
@@ -64,8 +79,24 @@ def is_anonymous(name: str) -> bool:
     return _ANONYMOUS.fullmatch(name) is not None
 
 
+def is_numbered(name: str) -> bool:
+    """Whether the name is a number that speech recognition gave to one voice."""
+    return _NUMBERED.fullmatch(name) is not None
+
+
 def is_clock(line: str) -> bool:
     return _CLOCK_LINE.fullmatch(line) is not None
+
+
+def is_list_entry(line: str) -> bool:
+    """Whether the line is a name, a dash and a job or firm, however long or oddly capitalised."""
+    dashed = _DASHED_NAME.match(line)
+    if dashed is None or not is_name(dashed.group().rstrip(" -–—")) or addresses_listeners(line):
+        return False
+    rest = line[dashed.end() :]
+    return rest[:1].isupper() and (
+        JOB.search(rest[:30]) is not None or (len(rest.split()) <= 5 and not ends_sentence(rest))
+    )
 
 
 def read_cue(line: str) -> Cue | None:
@@ -81,7 +112,7 @@ def read_cue(line: str) -> Cue | None:
 def read_speaker(label: str) -> Speaker | None:
     """The speaker that a label names, or None if it cannot be a name."""
     label = _STAMP.sub("", label).strip("<>\\ ")
-    if label.count("(") > label.count(")"):
+    if label.count("(") > label.count(")") or is_call_title(label):
         return None
     if label.startswith("[") and label.endswith("]") and (" " not in label or _TITLE_SEPARATOR.search(label)):
         label = label[1:-1]
@@ -92,6 +123,8 @@ def read_speaker(label: str) -> Speaker | None:
     name = name.strip()
     if not is_name(name) and (glued := _GLUED_FIRM.fullmatch(label)):
         name, title = glued.groups()
+    elif not is_name(name) and (run := _FIRM_THEN_JOB.fullmatch(label)) and JOB.search(run[3]):
+        name, title = run[1], run[2]  # Only the type told the name from the firm.
     if not (is_operator(name) or is_anonymous(name) or is_name(name)):
         return None
     if title and (_SPEECH_SEPARATOR.search(re.sub(r"\([^()]*\)", "", title)) or not _is_title(label, title)):

@@ -1,5 +1,6 @@
 """What a tree of records holds: speaker turns or one long text, and the call's details."""
 
+import re
 from dataclasses import replace
 
 from finflag.documents import columns
@@ -10,7 +11,7 @@ from finflag.documents.header import Identity, read_header, read_stamp
 from finflag.documents.limits import count_words
 from finflag.documents.lines import heading
 from finflag.documents.records import Record
-from finflag.documents.speakers import Speaker, read_speaker, with_title
+from finflag.documents.speakers import Speaker, is_anonymous, is_operator, read_speaker, with_title
 from finflag.documents.tickers import clean_ticker
 from finflag.documents.transcript import Speech, Transcript, parse_text
 from finflag.documents.wrapping import full_line_length, rejoin
@@ -29,15 +30,26 @@ _SECTION_FIELDS = (
     "section", "session", "part", "segment", "sectiontype", "type", "componenttype",
     "transcriptcomponenttypename",
 )  # fmt: skip
-_DATE_FIELDS = (*(name for name in columns.DATE if name != "timestamp"), "reporteddate", "startdate", "time")
+_DATE_FIELDS = (
+    *(name for name in columns.DATE if name != "timestamp"),
+    "conferencedate",
+    "reporteddate",
+    "startdate",
+    "time",
+)
 _HEADLINE_FIELDS = ("title", "headline", "eventtitle")
 _PEOPLE = {"participant", "participants", "speakers", "people", "person", "executives", "analysts"}
-_DESCRIPTIONS = (*SPEAKER_FIELDS, "speakerinfo")
+_DESCRIPTIONS = (*SPEAKER_FIELDS, "speakerinfo", "speakerdata")
+KIND_FIELDS = ("speakertype", "speakerrole", "role")
+_ASIDES = re.compile(
+    r"\w*(?:summary|summaries|highlights|takeaways)|(?:stock|key)?(?:quotes?|prices?)|related\w*"
+)
 _QUESTION_MARKS = {"q": "Q", "question": "Q", "a": "A", "answer": "A"}
 
 
 def read_records(root: Record) -> tuple[Transcript, Identity]:
     """The call in a tree. Fields that are not speech, such as a vendor's scores and summaries, stay out."""
+    root = _without_asides(root)
     people = {
         person.first(("id", "speakerid", "name")): _described(
             person, person.first(("name", *SPEAKER_FIELDS, "text"))
@@ -45,6 +57,7 @@ def read_records(root: Record) -> tuple[Transcript, Identity]:
         for person in root.walk()
         if person.name in _PEOPLE and (not person.first(TEXT_FIELDS) or "participant" in person.name)
     }
+    people |= _voices(root)
     turns = _turns(root, people, in_qa=False)
     # Some exports hold the call twice, as turns and as one text; others hold only highlights as turns.
     longest = max((len(value) for record in root.walk() for value in record.fields.values()), default=0)
@@ -56,6 +69,23 @@ def read_records(root: Record) -> tuple[Transcript, Identity]:
             transcript = replace(transcript, speeches=_speeches(turns))
     titles = read_header([record.first(_HEADLINE_FIELDS) for record in (root, *root.children[:3])])
     return transcript, _identity(root).completed_by(read_header(transcript.header)).completed_by(titles)
+
+
+def _without_asides(record: Record) -> Record:
+    """Summaries quote speakers, and price quotes have dates, but neither is the call's."""
+    children = [_without_asides(child) for child in record.children if not _ASIDES.fullmatch(child.name)]
+    return replace(record, children=children)
+
+
+def _voices(root: Record) -> dict[str, Speaker | None]:
+    """The people in a table that gives a name to each numbered voice."""
+    voices = {}
+    for record in root.walk():
+        if record.name.startswith("speaker") and "map" in record.name:
+            for person in (record, *record.children):
+                if name := person.first(("name",)):
+                    voices[record.first(("speaker", "id")) or person.name] = _described(person, name)
+    return voices
 
 
 def _turns(record: Record, people: dict[str, Speaker | None], *, in_qa: bool) -> list[Speech]:
@@ -84,7 +114,9 @@ def _speaker(record: Record, people: dict[str, Speaker | None]) -> Speaker | Non
     if not name and record.name != "section":
         name = record.first(("name", "id") if record.name == "speaker" else ("name",))
         name = "" if heading(name) in ("prepared", "qa") else name
-    known = people.get(name)
+    if not name and (kind := record.first(KIND_FIELDS)):
+        return Speaker(kind.title()[:250]) if is_operator(kind) or is_anonymous(kind) else None
+    known = people.get(name) or people.get(columns.plain_name(name[:250]))
     if known is None:
         return _described(record, f"Speaker {name}" if name.isdigit() else name)
     return _with_fields(known, record)
@@ -141,8 +173,10 @@ def _whole_text(root: Record) -> str:
         if (kind := heading(name)) in ("prepared", "qa") and name not in TEXT_FIELDS
     ]
     parts: dict[tuple[str, str], list[str]] = {}
+    # One long value shows that a field holds speech, and then its short values are speech too.
+    long = {(record.name, name) for record, name, value in fields if len(value.split(maxsplit=50)) > 50}
     for record, name, value in fields:
-        if name in TEXT_FIELDS or len(value.split(maxsplit=50)) > 50:
+        if name in TEXT_FIELDS or (record.name, name) in long:
             parts.setdefault((record.name, name), []).append(value)
     texts = ["\n".join(values) for values in parts.values()]
     texts.append(

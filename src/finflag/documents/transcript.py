@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 
 from finflag.documents.cleaning import clean_lines
 from finflag.documents.cues import Candidate, confirm, find_candidates
 from finflag.documents.document import Role
+from finflag.documents.formats import without_markup
 from finflag.documents.furniture import (
     second_copy_start,
     spoken_opening,
@@ -15,8 +17,11 @@ from finflag.documents.furniture import (
 from finflag.documents.limits import count_words
 from finflag.documents.lines import (
     JOB,
+    addresses_listeners,
     ends_sentence,
     heading,
+    is_call_title,
+    is_caption,
     is_notice,
     is_prose,
     names_a_call,
@@ -24,10 +29,13 @@ from finflag.documents.lines import (
 )
 from finflag.documents.pages import join_pages, running_lines
 from finflag.documents.speakers import Speaker, is_operator
-from finflag.documents.unfolding import unfold
+from finflag.documents.unfolding import unfold, with_colons
 from finflag.documents.wrapping import full_line_length, rejoin
 
 _LIST_ROLES: dict[str | None, Role] = {"management": "management", "analyst": "analyst"}
+_WELCOME = re.compile(
+    r"(?i)\b(?:welcome|good (?:morning|afternoon|evening|day)|everyone|operator|joining|stand)"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,16 +58,18 @@ class Transcript:
 
 def parse_text(text: str) -> Transcript:
     """Take a call apart. Text in which nobody is named comes back whole, as one speech."""
+    text = without_markup(text)
     count_words(text)
+    text = with_colons(text)
     return _parse_lines(unfold(clean_lines(join_pages(text) if "\f" in text else text)))
 
 
 def _parse_lines(lines: list[str]) -> Transcript:
-    candidates = find_candidates(lines)
-    cues = confirm(candidates, lines)
     full_length = full_line_length(lines)
+    candidates = find_candidates(lines, full_length)
+    cues = confirm(candidates, lines)
     roles = _list_roles(lines, candidates)
-    first = _first_turn(cues, candidates, roles)
+    first = _first_turn(_after_front_matter(cues, lines), candidates, roles)
     if first is None:
         return _without_speakers(lines, full_length)
     if (end := second_copy_start(lines)) < len(lines):
@@ -84,9 +94,13 @@ def _parse_lines(lines: list[str]) -> Transcript:
 def _opening(lines: list[str], turns: list[Candidate], candidates: list[Candidate], roles: list[Role]) -> int:
     """The first line that is not header. Speech may start before anyone is named."""
     before = lines[: turns[0].start]
-    opening = spoken_opening(before)
+    # Nothing above the title or the list of participants was said.
+    lists = [at for at, line in enumerate(before) if heading(line) in _LIST_ROLES]
+    top = lists[-1] if lists else next((at for at in range(len(before)) if _is_title(before, at)), 0)
+    opening = top + spoken_opening(before[top:])
     for entry in candidates:
-        if entry.end <= opening and entry.opening and not entry.inline and roles[entry.start] != "unknown":
+        is_listed = top <= entry.start < opening and roles[entry.start] != "unknown"
+        if is_listed and entry.end <= opening and entry.opening and not entry.inline:
             return entry.end  # Straight after the list of participants.
     is_call = any(is_operator(turn.speaker.name) for turn in turns) or any(
         names_a_call(line) or heading(line) for line in before
@@ -95,13 +109,23 @@ def _opening(lines: list[str], turns: list[Candidate], candidates: list[Candidat
     return 0 if is_interview_in_prose or _is_mostly_before(opening, lines) else opening
 
 
+def _is_title(lines: list[str], index: int) -> bool:
+    """Wrapping can leave a spoken title on a line of its own, but then the line before is unfinished."""
+    previous = lines[index - 1] if index else ""
+    return is_call_title(lines[index]) and (ends_sentence(previous) or not addresses_listeners(previous))
+
+
 def _without_speakers(lines: list[str], full_length: int | None) -> Transcript:
     """A title that names a call, then a greeting, marks a header. Other prose has none."""
     opening = spoken_opening(lines)
     is_call = any(map(names_a_call, lines[:opening]))
     if not is_call:
         return Transcript([], [], [Speech(None, rejoin(lines, full_length))])
-    if _is_mostly_before(opening, lines):
+    # A letter can announce a call and then thank its readers. Only a call's own welcome ends a summary.
+    is_letter = any(map(is_prose, lines[:opening])) and not _WELCOME.search(
+        " ".join(lines[opening : opening + 3])
+    )
+    if is_letter or _is_mostly_before(opening, lines):
         opening = next(
             (index for index, line in enumerate(lines) if ends_sentence(line) or line[0].islower()), 0
         )
@@ -114,6 +138,19 @@ def _is_mostly_before(index: int, lines: list[str]) -> bool:
     """Whether there is too much prose before a line for it to be a header, or a publisher's summary."""
     sizes = [len(line) if len(line) > 60 else 0 for line in lines]
     return sum(sizes[:index]) > max(3 * sum(sizes[index:]), 2000) or index == len(lines)
+
+
+def _after_front_matter(cues: list[Candidate], lines: list[str]) -> list[Candidate]:
+    """Without "Moderator: Jane Doe" on a cover, or a summary that quotes people above the call's heading."""
+    cues = list(dropwhile(lambda cue: cue.inline and is_caption(cue.opening), cues))
+    turns = [cue for cue in cues if cue.opening]
+    start = 0
+    for index in range(turns[0].start if turns else len(lines), len(lines)):
+        if heading(lines[index]) in ("management", "analyst", "prepared") or is_call_title(lines[index]):
+            start = index
+        elif addresses_listeners(lines[index]) or is_operator(lines[index].partition(":")[0]):
+            return [cue for cue in cues if cue.start >= start] if 2 * index < len(lines) else cues
+    return cues
 
 
 def _first_turn(cues: list[Candidate], candidates: list[Candidate], roles: list[Role]) -> Candidate | None:
