@@ -11,7 +11,8 @@ from finflag.amr.graph import Node, SentenceGraph
 from finflag.amr.numbers import CARDINALS, abbreviated, digits, ordinal, read_number, write_number
 
 _SIGNS = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen"}
-_SIGNS |= {"usd": "dollar", "eur": "euro", "gbp": "pound", "jpy": "yen"}
+_SIGNS |= {"usd": "dollar", "eur": "euro", "gbp": "pound", "jpy": "yen", "chf": "franc"}
+_SIGNS |= {"aud": "dollar", "cad": "dollar", "cny": "yuan", "rmb": "yuan"}
 _CURRENCIES = {
     word: word.removesuffix("s") for word in ("dollar", "dollars", "euro", "euros", "cents", "yen")
 }

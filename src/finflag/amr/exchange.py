@@ -45,7 +45,7 @@ def tokenised(document: Document) -> str:
 
 def _letters(text: str) -> str:
     """Parsers split words and write punctuation in their own ways, so only these are compared."""
-    return re.sub(r"-[lr][rsc]b-|[\W_]", "", text.casefold())
+    return re.sub(r"-[lr][rsc]b-|<root>|[\W_]", "", text.casefold())
 
 
 def _match(path: Path, document: Document) -> tuple[list[Block | None], list[Block]]:

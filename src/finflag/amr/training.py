@@ -25,7 +25,7 @@ Featurise = Callable[[Sequence[list[str]]], list[Tensor]]
 
 @dataclass(frozen=True, kw_only=True)
 class ParserTraining:
-    epochs: int = 10
+    epochs: int = 6
     learning_rate: float = 2.5e-3
     encoder_learning_rate: float = 1.5e-4
     words_a_batch: int = 1200

@@ -88,7 +88,7 @@ def train_parser(
     output: Annotated[Path, typer.Option("--output", "-o", help="The parser file to write.")],
     lexicon: Annotated[Path | None, typer.Option(help="PropBank's rolesets and ISI's word list.")] = None,
     encoder: Annotated[str, typer.Option(help="The frozen encoder.")] = _SMALL_ENCODER,
-    epochs: Annotated[int, typer.Option(min=1)] = 8,
+    epochs: Annotated[int, typer.Option(min=1)] = 6,
     text: Annotated[Path | None, _teaching("Calls for a larger teacher to parse, to learn from too.")] = None,
     until: Annotated[str | None, _teaching("Leave out later calls.", "YYYY-MM-DD")] = None,
     sentences: Annotated[int, _teaching("How many sentences it parses.")] = 60_000,
