@@ -25,10 +25,15 @@ SENTENCES_A_DOCUMENT, LONGEST_SENTENCE = 60, 60
 
 @dataclass(frozen=True, kw_only=True)
 class AmrCorpus:
-    train: list[SentenceGraph]
+    leading: list[SentenceGraph]  # The style to imitate.
+    others: list[SentenceGraph]
     validation: list[SentenceGraph]
     lexicon: Lexicon
     alignment_counts: AlignmentCounts
+
+    @property
+    def train(self) -> list[SentenceGraph]:
+        return 2 * self.leading + self.others
 
 
 def _read(files: Sequence[Path]) -> list[SentenceGraph]:
@@ -56,7 +61,8 @@ def load_amr_corpus(sources: Sequence[Path], lexicon_folder: Path | None) -> Amr
         aligner = Parser.load().aligner
     graphs = [aligner.align(graph) for graph in track(first + others, "Aligning", len(first + others))]
     return AmrCorpus(
-        train=graphs[: len(first)] + graphs,
+        leading=graphs[: len(first)],
+        others=graphs[len(first) :],
         validation=[aligner.align(graph) for graph in validation],
         lexicon=learn_lexicon(graphs, lexicon_folder),
         alignment_counts=aligner.counts,

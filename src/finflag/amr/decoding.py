@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-REENTRANCY_THRESHOLD = 0.5
+REENTRANCY_THRESHOLD = 0.65
 
 
 @njit(cache=True, nogil=True)

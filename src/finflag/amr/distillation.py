@@ -1,9 +1,10 @@
 """Training a parser from AMR files, with a teacher's parses of new text beside them if there is any."""
 
 import dataclasses
+import random
 import shutil
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -27,6 +28,7 @@ from finflag.files import write_atomically
 from finflag.progress import log
 
 USES_OF_A_LABEL = 3
+REMINDERS = 5000  # Graphs of the other kinds in the last pass, so that they are not forgotten.
 TEACHER_BATCH = 1000  # Words. The teacher has few epochs, so it needs more steps in each.
 
 
@@ -49,15 +51,35 @@ def frozen_features(encoder: Encoder, sentences: Sequence[list[str]]) -> list[Te
         return map_sentences(pool, work, sentences)()
 
 
-def inventory(corpus: AmrCorpus) -> tuple[list[str], list[str]]:
-    """The labels and the roles, the commonest first."""
+def _parser_maker(corpus: AmrCorpus) -> tuple[Callable[..., Parser], dict[str, int]]:
+    """A function of a network and its encoder's name, and how many labels and roles that network needs."""
     slots = [to_slots(graph, corpus.lexicon) for graph in corpus.train]
-    labels = Counter(node.label for graph in slots for node in graph.nodes)
-    roles = Counter(edge.role for graph in slots for edge in graph.edges)
-    common = [label for label, count in labels.most_common() if count >= USES_OF_A_LABEL]
-    return list(dict.fromkeys(["", "<concept>", "=<number>", "=<string>", *common])), list(
-        roles + Counter(["mod"])
+    uses = Counter(node.label for graph in slots for node in graph.nodes)
+    common = [label for label, count in uses.most_common() if count >= USES_OF_A_LABEL]
+    labels = list(dict.fromkeys(["", "<concept>", "=<number>", "=<string>", *common]))
+    roles = list(dict.fromkeys([*(edge.role for graph in slots for edge in graph.edges), "mod"]))
+    make = partial(
+        Parser, lexicon=corpus.lexicon, alignment_counts=corpus.alignment_counts, labels=labels, roles=roles
     )
+    return make, {"labels": len(labels), "roles": len(roles)}
+
+
+def _teach(corpus: AmrCorpus, lesson: Lesson, settings: ParserTraining, work: Path) -> list[SentenceGraph]:
+    """The teacher's parses of the lesson's sentences."""
+    settings = dataclasses.replace(settings, epochs=lesson.epochs, words_a_batch=TEACHER_BATCH)
+    run = fingerprint(lesson.teacher, lesson.graphs, settings)
+    parses = work / f"{fingerprint(run, lesson.sentences)}.amr"
+    if not parses.exists():
+        log.info("Training the teacher on %s", lesson.teacher)
+        make, counts = _parser_maker(corpus)
+        torch.manual_seed(settings.seed)
+        network = TeacherNetwork(lesson.teacher, **counts)
+        teacher, graphs = make(network=network, encoder=lesson.teacher), corpus.train[: lesson.graphs]
+        fit = partial(fit_parser, teacher, network.features, validation=corpus.validation)
+        fit(graphs, settings=settings, checkpoint_path=work / f"{run}.checkpoint")
+        found = parse_all(teacher, network.features, lesson.sentences)
+        write_atomically(parses, "\n\n".join(map(encode, found)).encode())
+    return list(read_graphs(parses))
 
 
 def train_parser(
@@ -69,44 +91,21 @@ def train_parser(
     lesson: Lesson | None = None,
 ) -> None:
     """Train and save to ``output``. A killed run resumes from a hidden folder beside it."""
-    labels, roles = inventory(corpus)
-    parser_on = partial(
-        Parser, lexicon=corpus.lexicon, alignment_counts=corpus.alignment_counts, labels=labels, roles=roles
-    )
-    work, data = (
-        output.with_name(f".{output.name}.work"),
-        fingerprint(labels, [str(graph) for graph in corpus.train]),
-    )
-    taught: list[SentenceGraph] = []
-    if lesson:
-        schooling = dataclasses.replace(settings, epochs=lesson.epochs, words_a_batch=TEACHER_BATCH)
-        run = fingerprint(data, lesson.teacher, lesson.graphs, schooling)
-        parses = work / f"{fingerprint(run, lesson.sentences)}.amr"
-        if not parses.exists():
-            log.info("Training the teacher on %s", lesson.teacher)
-            torch.manual_seed(settings.seed)
-            network = TeacherNetwork(lesson.teacher, labels=len(labels), roles=len(roles))
-            teacher, path = parser_on(network=network, encoder=lesson.teacher), work / f"{run}.checkpoint"
-            fit_parser(
-                teacher,
-                network.features,
-                corpus.train[: lesson.graphs],
-                corpus.validation,
-                settings=schooling,
-                checkpoint_path=path,
-            )
-            graphs = parse_all(teacher, network.features, lesson.sentences)
-            write_atomically(parses, "\n\n".join(map(encode, graphs)).encode())
-        taught = list(read_graphs(parses))
+    hidden = output.with_name(f".{output.name}.work")
+    work = hidden / fingerprint(vars(corpus.lexicon), [str(graph) for graph in corpus.train])
+    taught = _teach(corpus, lesson, settings, work) if lesson else []
+    make, counts = _parser_maker(corpus)
     torch.manual_seed(settings.seed)
-    shape = ParserShape(inputs=encoder.backend.width, labels=len(labels), roles=len(roles))
-    parser = parser_on(network=ParserNetwork(shape), encoder=encoder.name)
-    path = (
-        work / f"{fingerprint(data, settings, shape, encoder.identity, lesson and vars(lesson))}.checkpoint"
-    )
-    features = partial(frozen_features, encoder)
-    fit_parser(
-        parser, features, corpus.train + taught, corpus.validation, settings=settings, checkpoint_path=path
-    )
+    shape = ParserShape(inputs=encoder.backend.width, labels=counts["labels"], roles=counts["roles"])
+    parser = make(network=ParserNetwork(shape), encoder=encoder.name)
+    run = fingerprint(settings, shape, encoder.identity, lesson and vars(lesson))
+    fit = partial(fit_parser, parser, partial(frozen_features, encoder), validation=corpus.validation)
+    fit(corpus.train + taught, settings=settings, checkpoint_path=work / f"{run}.checkpoint")
+
+    log.info("Finishing on the style of the first file")
+    others = corpus.others + taught
+    reminders = random.Random(settings.seed).sample(others, min(len(others), REMINDERS))
+    gentle = dataclasses.replace(settings, epochs=1, learning_rate=settings.learning_rate / 4)
+    fit(3 * corpus.leading + reminders, settings=gentle, checkpoint_path=work / f"{run}.finish.checkpoint")
     parser.save(output)
-    shutil.rmtree(work)
+    shutil.rmtree(hidden)

@@ -123,6 +123,24 @@ def _percentage(words: list[str], start: int) -> Entity | None:
     return Entity(start, amount.end + length, Node("percentage-entity", amount.end), (value,))
 
 
+def _basis_points(words: list[str], start: int) -> Entity | None:
+    if not (amount := _amount(words, start)):
+        return None
+    unit = amount.end + (_word(words, amount.end) == "-")
+    spelt = _word(words, unit) == "basis" and _word(words, unit + 1) in ("point", "points")
+    if not spelt and _word(words, unit) not in ("bp", "bps"):
+        return None
+    branches = Branch("quant", amount.node, amount.below), Branch("mod", Node("basis", unit))
+    return Entity(start, unit + spelt + 1, Node("point", unit + spelt), branches)
+
+
+def _multiple(words: list[str], start: int) -> Entity | None:
+    """As in "debt is 2.5x earnings"."""
+    if not words[start].endswith("x") or (value := digits(words[start][:-1])) is None:
+        return None
+    return Entity(start, start + 1, Node("product-of", start), (Branch("op", _constant(value, start)),))
+
+
 def _year(words: list[str], index: int) -> Branch | None:
     match = _YEAR.fullmatch(_word(words, index))
     if not match:
@@ -196,7 +214,7 @@ def _number(words: list[str], start: int) -> Entity | None:
 
 
 _RULES: tuple[Callable[[list[str], int], Entity | None], ...]
-_RULES = _money, _percentage, _quarter, _date, _lone_year, _number
+_RULES = _money, _percentage, _basis_points, _multiple, _quarter, _date, _lone_year, _number
 _FIRST_WORDS = {*_SIGNS, *_MONTHS, *CARDINALS, "first", "second", "third", "fourth"}
 
 

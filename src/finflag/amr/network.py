@@ -30,6 +30,12 @@ class ParserShape:
     dropout: float = 0.15
 
 
+def fast_products(wanted: bool = True) -> torch.autocast:
+    """Multiply in bfloat16 on a CPU that can, which is up to three times as fast."""
+    able = torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast("cpu", torch.bfloat16, enabled=wanted and able)
+
+
 def word_shape(word: str, lexicon: Lexicon) -> int:
     """What an uncased encoder cannot see: capitals, and whether the word has a frame."""
     kinds = word.islower(), word.istitle(), word.isupper(), word[0].isdigit(), word.isalnum(), True

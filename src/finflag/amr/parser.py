@@ -15,7 +15,7 @@ from finflag.amr.aligner import Aligner, AlignmentCounts
 from finflag.amr.decoding import choose_edges
 from finflag.amr.entities import Entity, find_entities
 from finflag.amr.graph import Edge, Node, SentenceGraph
-from finflag.amr.lexicon import Lexicon
+from finflag.amr.lexicon import Lexicon, stem
 from finflag.amr.network import (
     ENTITY_HEAD,
     WITHIN_ENTITY,
@@ -26,7 +26,7 @@ from finflag.amr.network import (
     word_features,
     word_shape,
 )
-from finflag.amr.slots import SLOTS, head_label, restore_roles
+from finflag.amr.slots import SLOTS, drop_empty_frames, head_label, restore_roles
 from finflag.archive import Archive, checksum, fingerprint
 from finflag.encoder.encoder import Encoding
 
@@ -143,6 +143,7 @@ class Parser:
             for entity, head in [(entity, graph.nodes.index(entity.head)) for entity in found]:
                 entity.expand(graph, head)
             restore_roles(graph)
+            drop_empty_frames(graph)
         return graphs
 
     def _tag(self, state: Tensor, shapes: Tensor, lengths: Tensor, heads: Tensor) -> Tensor:
@@ -168,12 +169,17 @@ class Parser:
     def _add_nodes(self, graph: SentenceGraph, tags: np.ndarray, entities: list[Entity]) -> list[int]:
         """Make the nodes, and return their labels."""
         heads = {entity.anchor: entity.head for entity in entities}
+        measures = {entity.anchor for entity in entities if not entity.head.constant}
         numbers = []
         anchors, slots = tags.nonzero()
         for anchor, number in zip(anchors.tolist(), tags[anchors, slots].tolist(), strict=True):
             label = self.labels[number]
             if anchor in heads:
                 graph.add(heads.pop(anchor))
+            elif label in ("and", "or") and Node(label, anchor) in graph.nodes[-SLOTS:]:
+                continue  # One word joins one list.
+            elif label.endswith("-quantity") and anchor in measures:
+                continue
             elif value := self._realise(label, graph.words[anchor]):
                 graph.add(Node(value, anchor, label.startswith("=")))
             else:
@@ -203,11 +209,19 @@ class Parser:
         for (row, source, target), numbers in zip(
             edges[order].tolist(), choices[order].tolist(), strict=True
         ):
-            roles = (self.roles[number] for number in numbers)
+            concept = graphs[row].nodes[source].label
+            roles = (self.roles[number] for number in numbers if _allows(concept, self.roles[number]))
             role = next((role for role in roles if (row, source, role) not in taken), "mod")
             if role.startswith("ARG"):  # A frame has each argument once; the surest edge gets it.
                 taken.add((row, source, role))
             graphs[row].edges.append(Edge(source, role, target))
+
+
+@lru_cache(1 << 16)
+def _allows(concept: str, role: str) -> bool:
+    """Numbered arguments belong to frames, and operands and sentences to other concepts."""
+    is_frame = stem(concept) != concept
+    return is_frame if role.startswith("ARG") else not (is_frame and role in ("op", "snt"))
 
 
 def _table(rows: list[list[int]]) -> Tensor:

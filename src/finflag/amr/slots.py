@@ -5,13 +5,14 @@ is its head alone, in the first slot of its word.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from finflag.amr.entities import Entity, find_entities
 from finflag.amr.graph import Edge, Node, SentenceGraph
 from finflag.amr.lexicon import Lexicon
 
 SLOTS = 4
+_NEEDS_TWO_EDGES = ("-91", "-quantity", "-interval", "ordinal-entity", "percentage-entity")
 _NUMBERED = re.compile(r"^(op|snt)\d+$")
 
 
@@ -85,3 +86,18 @@ def restore_roles(graph: SentenceGraph) -> None:
             counts[source, role] += 1
             role += str(counts[source, role])
         graph.edges.append(Edge(source, role, target))
+
+
+def drop_empty_frames(graph: SentenceGraph) -> None:
+    """Remove leaves such as ``include-91`` or ``ordinal-entity``, which mean nothing until they are filled."""
+    degrees = Counter(end for source, _, target in graph.edges for end in (source, target))
+    kept = [
+        index
+        for index, node in enumerate(graph.nodes)
+        if degrees[index] > 1 or index == graph.root or not node.label.endswith(_NEEDS_TWO_EDGES)
+    ]
+    places = {index: place for place, index in enumerate(kept)}
+    graph.nodes, graph.root = [graph.nodes[index] for index in kept], places[graph.root]
+    graph.edges = [
+        Edge(places[s], role, places[t]) for s, role, t in graph.edges if s in places and t in places
+    ]

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from finflag.amr.graph import SentenceGraph
-from finflag.amr.network import ParserNetwork
+from finflag.amr.network import ParserNetwork, fast_products
 from finflag.amr.objective import Example, parse_loss
 from finflag.amr.parser import Parser
 from finflag.amr.scoring import edge_f1, triple_f1
@@ -30,13 +30,6 @@ class ParserTraining:
     encoder_learning_rate: float = 1.5e-4
     words_a_batch: int = 1200
     seed: int = 0
-
-
-def fast_products() -> torch.autocast:
-    """Multiply in bfloat16 on a CPU that can, which is up to three times as fast."""
-    return torch.autocast(
-        "cpu", torch.bfloat16, enabled=torch.cpu.get_capabilities().get("avx512_bf16", False)
-    )
 
 
 def parse_all(parser: Parser, featurise: Featurise, sentences: Sequence[list[str]]) -> list[SentenceGraph]:

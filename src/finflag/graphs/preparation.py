@@ -12,12 +12,13 @@ import numpy as np
 
 from finflag.amr.exchange import import_graphs
 from finflag.amr.graph import SentenceGraph
+from finflag.amr.network import fast_products
 from finflag.amr.parser import BUNDLED, Parser
 from finflag.archive import fingerprint
 from finflag.documents.document import Document
 from finflag.documents.words import word_spans
 from finflag.encoder.batching import map_sentences, thread_a_core
-from finflag.encoder.encoder import Encoder
+from finflag.encoder.encoder import Encoder, Encoding
 from finflag.graphs.analysis import Analysis, SentenceAnalysis
 from finflag.graphs.document_graph import DocumentGraph, build_graph, voices_of
 from finflag.graphs.store import ENTRY, Store
@@ -75,13 +76,15 @@ class Preparer:
     def parse(self, sentences: Sequence[list[str]]) -> list[SentenceGraph]:
         encoder = self._parser_encoder.loaded()
         with thread_a_core() as pool:
-            return map_sentences(
-                pool, lambda batch: self.parser.parse(batch, encoder.encode(batch)), sentences
-            )()
+            return map_sentences(pool, lambda batch: self._parse(batch, encoder.encode(batch)), sentences)()
+
+    def _parse(self, sentences: list[list[str]], encodings: list[Encoding]) -> list[SentenceGraph]:
+        with fast_products(self._precision != "float"):
+            return self.parser.parse(sentences, encodings)
 
     def _analyse(self, sentences: list[list[str]]) -> list[SentenceAnalysis]:
         encodings = self._parser_encoder.encode(sentences)
-        graphs = self.parser.parse(sentences, encodings)
+        graphs = self._parse(sentences, encodings)
         if self.encoder is not self._parser_encoder:
             encodings = self.encoder.encode(sentences)
         return list(map(SentenceAnalysis.of, graphs, encodings))
