@@ -62,9 +62,9 @@ def main():
     print(f"{len(moves)} calls, {words} words")
     first = None
     for name in options.encoders:
-        encoder, started = Encoder(name).loaded(), time.perf_counter()
+        encoder, started = Encoder(name).loaded(), time.process_time()
         vectors = embed(encoder, documents)
-        seconds = (time.perf_counter() - started) * 10_000 / words
+        seconds = (time.process_time() - started) * 10_000 / words
         ridge = make_pipeline(StandardScaler(), RidgeCV(np.logspace(2, 5, 7)))
         scores = cross_val_predict(ridge, vectors, np.tanh(moves / 0.04), cv=KFold(5))
         areas = np.array([roc_auc_score(moves[draw] > 0, scores[draw]) for draw in draws])
@@ -72,7 +72,7 @@ def main():
         low, high = np.percentile(areas - first, [2.5, 97.5])
         print(
             f"{name}: AUC {roc_auc_score(moves > 0, scores):.3f}, gain {low:+.3f} to {high:+.3f};",
-            f"{seconds:.2f} s for 10,000 words",
+            f"{seconds:.2f} CPU s for 10,000 words",
             flush=True,
         )
 

@@ -26,7 +26,7 @@ from finflag.amr.network import (
     word_features,
     word_shape,
 )
-from finflag.amr.slots import SLOTS, drop_empty_frames, head_label, restore_roles
+from finflag.amr.slots import SLOTS, head_label, prune, restore_roles
 from finflag.archive import Archive, checksum, fingerprint
 from finflag.encoder.encoder import Encoding
 
@@ -143,7 +143,7 @@ class Parser:
             for entity, head in [(entity, graph.nodes.index(entity.head)) for entity in found]:
                 entity.expand(graph, head)
             restore_roles(graph)
-            drop_empty_frames(graph)
+            prune(graph)
         return graphs
 
     def _tag(self, state: Tensor, shapes: Tensor, lengths: Tensor, heads: Tensor) -> Tensor:

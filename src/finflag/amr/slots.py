@@ -88,13 +88,16 @@ def restore_roles(graph: SentenceGraph) -> None:
         graph.edges.append(Edge(source, role, target))
 
 
-def drop_empty_frames(graph: SentenceGraph) -> None:
-    """Remove leaves such as ``include-91`` or ``ordinal-entity``, which mean nothing until they are filled."""
+def prune(graph: SentenceGraph) -> None:
+    """Remove leaves that say nothing: an unfilled ``include-91``, or a second ``:polarity -`` on one node."""
     degrees = Counter(end for source, _, target in graph.edges for end in (source, target))
+    firsts = {(s, role, graph.nodes[t].label): t for s, role, t in reversed(graph.edges)}.values()
     kept = [
         index
-        for index, node in enumerate(graph.nodes)
-        if degrees[index] > 1 or index == graph.root or not node.label.endswith(_NEEDS_TWO_EDGES)
+        for index, (label, _, constant) in enumerate(graph.nodes)
+        if degrees[index] > 1
+        or index == graph.root
+        or (index in firsts if constant else not label.endswith(_NEEDS_TWO_EDGES))
     ]
     places = {index: place for place, index in enumerate(kept)}
     graph.nodes, graph.root = [graph.nodes[index] for index in kept], places[graph.root]
