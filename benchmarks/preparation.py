@@ -68,7 +68,9 @@ def against_the_paper(preparer, call):
     encoding = timed(plain_pass, *pretrained.load(BERT), [texts], 1)
     print(f"One call of {len(texts)} sentences: BART-large {parsing:.1f} s, BERT-base {encoding:.1f} s")
     for name, each in (("default encoder", preparer), ("BERT-base", Preparer(encoder=BERT))):
-        seconds = statistics.median(timed(prepare, each, [call]) for _ in range(3))
+        each.encoder.loaded()
+        each.parse([split_words(texts[0])])  # Loading the models is timed on neither side.
+        seconds = timed(prepare, each, [call])
         print(f"  finflag, {name}: {seconds:.2f} s, {(parsing + encoding) / seconds:.0f}x faster")
 
 

@@ -24,7 +24,7 @@ class Affine(NamedTuple):
     bias: Tensor
 
     def after(self, first: "Affine") -> "Affine":
-        return Affine(self.weight @ first.weight, self.weight @ first.bias + self.bias)
+        return Affine(affine(self.weight, first.weight.T), self.weight @ first.bias + self.bias)
 
 
 def _threads() -> int:

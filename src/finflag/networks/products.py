@@ -7,19 +7,26 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+# Given one long image, oneDNN's weight gradient is four times slower for some lengths than for others.
+_ROWS_AN_IMAGE = 256
 
-def _image(rows: Tensor) -> Tensor:
-    """[rows, width] as [1, width, rows, 1] with the channels last, so nothing is copied."""
-    return rows.view(1, len(rows), 1, -1).permute(0, 3, 1, 2)
+
+def _images(rows: Tensor, length: int) -> Tensor:
+    """[count * length, width] as [count, width, length, 1] with the channels last, so nothing is copied."""
+    return rows.view(-1, length, 1, rows.shape[1]).permute(0, 3, 1, 2)
 
 
 def affine(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """``rows @ weight.T + bias``"""
-    image = functional.conv2d(_image(rows), weight.contiguous()[:, :, None, None], bias)
+    image = functional.conv2d(_images(rows, len(rows)), weight.contiguous()[:, :, None, None], bias)
     return image.permute(0, 2, 3, 1).reshape(len(rows), -1).contiguous()
 
 
 def weight_gradient(d_output: Tensor, rows: Tensor) -> Tensor:
     """``d_output.T @ rows``"""
-    shape = d_output.shape[1], rows.shape[1], 1, 1
-    return torch.nn.grad.conv2d_weight(_image(rows), shape, _image(d_output)).flatten(1)
+    whole = len(rows) - len(rows) % _ROWS_AN_IMAGE
+    gradient = d_output[whole:].T @ rows[whole:]
+    if whole:
+        inputs, d_outputs = (_images(each[:whole], _ROWS_AN_IMAGE) for each in (rows, d_output))
+        gradient += torch.nn.grad.conv2d_weight(inputs, (*gradient.shape, 1, 1), d_outputs).flatten(1)
+    return gradient
