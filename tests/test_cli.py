@@ -119,15 +119,15 @@ def test_tokenized_lines_are_kept_as_they_are(finflag, tmp_path):
 
 
 def test_ids_stay_text_and_name_no_path(folder, finflag, tmp_path):
-    ids = ["=HYPERLINK(1)", "../../outside", "-2+3"]
+    ids = ["=HYPERLINK(1)", "../../elsewhere", "-2+3"]
     pl.DataFrame({"id": ids, "text": ["Sales rose.", "Sales fell.", "Sales held."]}).write_csv(
         tmp_path / "calls.csv"
     )
     result = finflag(
         "predict", tmp_path / "calls.csv", "--model", folder / "study", "--store", tmp_path / "store"
     )
-    assert table(result)["id"].to_list() == ["'=HYPERLINK(1)", "../../outside", "'-2+3"]
-    assert not list(tmp_path.parent.rglob("outside*"))
+    assert table(result)["id"].to_list() == ["'=HYPERLINK(1)", "../../elsewhere", "'-2+3"]
+    assert not list(tmp_path.parent.rglob("elsewhere*"))
 
 
 @pytest.mark.parametrize(

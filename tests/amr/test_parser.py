@@ -63,7 +63,7 @@ def test_decoding_keeps_the_best_tree_and_likely_reentrancies():
     for edge, value in {
         (0, 1): 0.9,
         (0, 2): 0.8,
-        (2, 1): 0.6,
+        (2, 1): 0.7,
         (3, 2): 0.2,
         (3, 0): 0.1,
         (4, 0): 0.9,
@@ -122,7 +122,8 @@ def test_the_bundled_parser_reaches_its_figures(preparer, shared):
 
 def test_empty_frames_and_repeated_constants_are_dropped():
     graph = decode(
-        "(c / call :polarity - :polarity - :ord (o / ordinal-entity) :ARG1-of (i / include-91 :ARG2 (a / all)))"
+        "(c / call :polarity - :polarity - :ord (o / ordinal-entity)"
+        " :ARG1-of (i / include-91 :ARG2 (a / all)))"
     )
     prune(graph)
     assert relations(graph) == {

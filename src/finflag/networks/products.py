@@ -3,9 +3,8 @@
 Torch sends those to oneDNN, which is twice as fast as its usual BLAS on AMD's processors.
 """
 
-import torch
 from torch import Tensor
-from torch.nn import functional
+from torch.nn import functional, grad
 
 # Given one long image, oneDNN's weight gradient is four times slower for some lengths than for others.
 _ROWS_AN_IMAGE = 256
@@ -28,5 +27,5 @@ def weight_gradient(d_output: Tensor, rows: Tensor) -> Tensor:
     gradient = d_output[whole:].T @ rows[whole:]
     if whole:
         inputs, d_outputs = (_images(each[:whole], _ROWS_AN_IMAGE) for each in (rows, d_output))
-        gradient += torch.nn.grad.conv2d_weight(inputs, (*gradient.shape, 1, 1), d_outputs).flatten(1)
+        gradient += grad.conv2d_weight(inputs, (*gradient.shape, 1, 1), d_outputs).flatten(1)
     return gradient
