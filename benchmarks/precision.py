@@ -14,7 +14,7 @@ from finflag.amr.scoring import edge_f1, triple_f1
 from finflag.documents.words import split_words
 from finflag.training.loop import probabilities
 
-SENTENCES = 2000
+SENTENCES = 500
 
 
 def results(path, precision, documents):

@@ -16,6 +16,7 @@ from finflag.encoder.views import layers_of_views
 from finflag.files import cache_folder
 
 QUANTISED = Archive("quantised encoder", 1)
+CALIBRATION = Path(__file__).with_name("calibration.txt")
 LONGEST_WINDOW = 512
 PIECES_A_BATCH = 1024
 
@@ -85,11 +86,8 @@ class QuantisedBackend:
         self.tokenizer = Tokenizer.from_buffer(arrays["tokenizer"].tobytes())
         self.framing = Framing(**header["framing"])
         self.width: int = header["width"]
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # Callers run a thread a core, which wastes less.
-        self._session = onnxruntime.InferenceSession(
-            arrays["model"].tobytes(), options, ["CPUExecutionProvider"]
-        )
+        self._session = _session(arrays["model"].tobytes())
+        self._offsets = arrays["offsets"]
 
     @staticmethod
     def supports(config: dict[str, Any]) -> bool:
@@ -100,8 +98,30 @@ class QuantisedBackend:
 
     def run(self, inputs: Sequence[list[int]]) -> list[Sequence[np.ndarray]]:
         """One input at a time: nothing is padded, and no sentence's scale depends on another's."""
-        feeds = ({"pieces": np.array([p], np.int64), "positions": np.arange(len(p))[None]} for p in inputs)
-        return [[view[0] for view in self._session.run(None, feed)] for feed in feeds]
+        return [list(_views(self._session, pieces) + self._offsets) for pieces in inputs]
+
+
+def _session(model: bytes) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # Callers run a thread a core, which wastes less.
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+
+
+def _views(session: onnxruntime.InferenceSession, pieces: list[int]) -> np.ndarray:
+    """[views, pieces, width]"""
+    feed = {"pieces": np.array([pieces], np.int64), "positions": np.arange(len(pieces))[None]}
+    return np.concatenate(session.run(None, feed))
+
+
+def _offsets(source: TorchBackend, model: bytes) -> np.ndarray:
+    """[views, 1, width]: the mean error of the 8-bit model, which a long document does not cancel."""
+    source.tokenizer.no_padding()
+    session, errors = _session(model), []
+    for line in CALIBRATION.read_text(encoding="utf-8").splitlines():
+        ids = source.tokenizer.encode(line, add_special_tokens=False).ids
+        pieces, place = source.framing.frame(ids[: source.framing.window])
+        errors.append((np.stack(source.run([pieces])[0]) - _views(session, pieces))[:, place])
+    return np.concatenate(errors, axis=1).mean(axis=1, keepdims=True)
 
 
 def _quantise(source: TorchBackend, path: Path) -> None:
@@ -116,4 +136,5 @@ def _quantise(source: TorchBackend, path: Path) -> None:
     )
     contents = {"model": model, "tokenizer": source.tokenizer.to_str().encode()}
     arrays = {name: np.frombuffer(content, np.uint8) for name, content in contents.items()}
+    arrays["offsets"] = _offsets(source, model)
     QUANTISED.write(path, arrays, {"framing": asdict(source.framing), "width": source.width})
