@@ -2,7 +2,7 @@
 
     python benchmarks/preparation.py CALLS [--calls 12] [--paper]
 
-The paper's stack is timed on the first call. Its parser is stood in for by BART-large with RANDOM weights,
+The paper's stack is timed on the shortest call. Its parser is stood in for by BART-large with RANDOM weights,
 decoding greedily in sorted batches, a step for each word, node and edge, as a transition parser does. Its
 encoder is BERT-base, FinBERT's size, a sentence at a time.
 """
@@ -94,7 +94,7 @@ def main():
     print(f"{len(calls)} calls of {statistics.mean(map(len, documents)):.0f} sentences")
     print(f"prepare {ours:.3f} s a call; a plain pass {theirs:.3f} s; ratio {ours / theirs:.2f}")
     if options.paper:
-        against_the_paper(preparer, calls[0])
+        against_the_paper(preparer, min(calls, key=lambda call: len(call.read().text)))
 
 
 if __name__ == "__main__":
