@@ -79,7 +79,7 @@ def fit_parser(
         edges, triples = edge_f1(parses, validation), triple_f1(parses, validation)
         line = "Epoch %d: loss %.3f a word; held-out edge F1 %.1f, triple F1 %.1f; %.0f s"
         log.info(line, epoch + 1, loss, edges, triples, time.monotonic() - started)
-        if edges + triples > position["score"]:
+        if edges + triples >= position["score"]:  # Of equals, the later epoch has learnt more.
             best.load_state_dict(network.state_dict())
         position = {"epoch": epoch + 1, "score": max(edges + triples, position["score"])}
         checkpoint.save(position)
