@@ -5,6 +5,7 @@ import copy
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch_geometric.explain import Explainer, GNNExplainer
 from torch_geometric.nn import GATv2Conv
 
 from finflag.graphs.document_graph import DocumentGraph
@@ -47,3 +48,17 @@ class ReferenceNetwork(nn.Module):
         for layer in self.layers:
             state = layer(state, edges)
         return self.head(state[:documents])
+
+
+def pyg_edge_mask(network: ReferenceNetwork, graph: DocumentGraph, *, steps: int) -> np.ndarray:
+    """What PyG's GNNExplainer finds, on its defaults, with an edge mask and a feature mask."""
+    vectors, edges, documents = reference_inputs(graph)
+    explainer = Explainer(
+        network.requires_grad_(False),
+        GNNExplainer(epochs=steps),
+        explanation_type="model",
+        node_mask_type="common_attributes",
+        edge_mask_type="object",
+        model_config={"mode": "multiclass_classification", "task_level": "graph", "return_type": "raw"},
+    )
+    return explainer(vectors, edges, documents=documents).edge_mask.numpy()

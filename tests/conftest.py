@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -47,3 +48,27 @@ def finflag(capsys):
         return SimpleNamespace(status=ended.value.code, out=out, err=err)
 
     return run
+
+
+@pytest.fixture
+def browse():
+    """Open a file in headless Chromium. A script's error, or a request for anything else, fails the test."""
+    from playwright.sync_api import sync_playwright
+
+    browser = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if browser is None:
+        pytest.skip("Chromium is not on the PATH")
+    troubles = []
+
+    def open_page(path):
+        page = session.new_page(offline=True)
+        page.on("pageerror", troubles.append)
+        page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
+        page.on("request", lambda request: request.url == path.as_uri() or troubles.append(request.url))
+        page.goto(path.as_uri())
+        return page
+
+    with sync_playwright() as playwright:
+        session = playwright.chromium.launch(executable_path=browser, args=["--disable-quic"])
+        yield open_page
+    assert troubles == []

@@ -7,51 +7,11 @@ import sys
 import numpy as np
 import polars as pl
 import pytest
+from planted import SIGNALS, documents
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from finflag import FinflagError, FlagClassifier
-
-SUBJECTS = [
-    "The team",
-    "Our plant",
-    "The board",
-    "A supplier",
-    "The bank",
-    "Each store",
-    "Our lab",
-    "The fleet",
-]
-VERBS = ["reviewed", "moved", "counted", "discussed", "shipped", "checked", "ordered", "listed"]
-THINGS = [
-    "the parts",
-    "new pumps",
-    "its plans",
-    "the leases",
-    "some tools",
-    "the crates",
-    "old files",
-    "the maps",
-]
-SIGNALS = {
-    "down": "We are cutting our guidance.",
-    "up": "We are raising our outlook.",
-    "flat": "Nothing has changed.",
-}
-
-
-def documents(labels, sentences, seed=0):
-    """Filler, with the one telling sentence somewhere in the last tenth."""
-    chance = random.Random(seed)
-    texts = []
-    for label in labels:
-        lines = [
-            f"{chance.choice(SUBJECTS)} {chance.choice(VERBS)} {chance.choice(THINGS)}."
-            for _ in range(sentences)
-        ]
-        lines.insert(chance.randint(sentences * 9 // 10, sentences), SIGNALS[label])
-        texts.append(" ".join(lines))
-    return texts
 
 
 def test_it_learns_a_signal_planted_late_in_a_long_document_and_shuffled_labels_give_chance():

@@ -36,14 +36,10 @@ def table(result):
 def test_a_study_writes_what_the_other_commands_confirm(folder, finflag):
     results = json.loads((folder / "study/results.json").read_text())
     predictions = pl.read_csv(folder / "study/predictions.csv")
-    assert (
-        predictions.columns
-        == ["id", "label", *results["methods"]]
-        == ["id", "label", "flag", "tfidf", "majority"]
-    )
-    assert (
-        results["split"]["validation"]["last_date"] < "2017-04-01" <= results["split"]["test"]["first_date"]
-    )
+    assert list(results["methods"]) == ["flag", "vectors-tfidf", "vectors", "tfidf", "majority"]
+    assert predictions.columns[:7] == ["id", "label", *results["methods"]]
+    (fold,) = results["folds"]
+    assert fold["validation"]["last_date"] < "2017-04-01" <= fold["test"]["first_date"]
     assert min(results["methods"][name]["auc"] for name in ("flag", "tfidf")) > 0.7
     assert (
         results["methods"]["flag"]["accuracy"] == ((predictions["flag"] > 0.5) == predictions["label"]).mean()
@@ -140,6 +136,7 @@ def test_ids_stay_text_and_name_no_path(folder, finflag, tmp_path):
         ("predict {0}/calls.csv --model {0}", "no finflag model"),
         ("train {0}/calls.csv -o {0}/new", "nothing to predict"),
         ("train {0}/calls.csv -o {0}/calls.csv/model", "cannot write"),
+        ("prepare {}/calls.csv --device abacus", "--device must be"),
         ("train {0}/calls.csv -o {0}/new --horizon weekly", "need --prices"),
         ("study {0}/calls.csv -o {0}/new --test-until soon", "not a date"),
     ],

@@ -9,15 +9,27 @@ if TYPE_CHECKING:
     from finflag.classifier import FlagClassifier
     from finflag.documents.call import ReadOptions
     from finflag.market.labels import LabelRule
+    from finflag.search.index import SearchIndex
+    from finflag.study.experiment import Experiment
     from finflag.study.run import run_study
 
-__all__ = ["FinflagError", "FlagClassifier", "LabelRule", "ReadOptions", "run_study"]
+__all__ = [
+    "Experiment",
+    "FinflagError",
+    "FlagClassifier",
+    "LabelRule",
+    "ReadOptions",
+    "SearchIndex",
+    "run_study",
+]
 
 # Imported on first use, so that reading and labelling never wait for torch.
 _HOMES = {
+    "Experiment": "study.experiment",
     "FlagClassifier": "classifier",
     "LabelRule": "market.labels",
     "ReadOptions": "documents.call",
+    "SearchIndex": "search.index",
     "run_study": "study.run",
 }
 

@@ -27,7 +27,9 @@ class Checkpoint:
             tensors |= module.state_dict(prefix=f"{prefix}/")
         for number, state in self.optimiser.state_dict()["state"].items():
             tensors |= {f"optimiser/{number}/{name}": value for name, value in state.items()}
-        CHECKPOINT.write(self.path, {name: tensor.numpy() for name, tensor in tensors.items()}, position)
+        CHECKPOINT.write(
+            self.path, {name: tensor.cpu().numpy() for name, tensor in tensors.items()}, position
+        )
 
     def restore(self) -> dict[str, Any] | None:
         """Load the weights, the optimiser and the random state. Returns the saved position, if any."""

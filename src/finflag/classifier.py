@@ -2,10 +2,10 @@
 
 import dataclasses
 import datetime
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -14,17 +14,31 @@ from sklearn.exceptions import NotFittedError
 from finflag import scoring
 from finflag.amr.exchange import AmrFolder
 from finflag.documents.corpus import Corpus, ReadOptions, load_corpus
-from finflag.documents.omissions import Omission, report_omissions
+from finflag.documents.omissions import Omission, only_call, report_omissions, unreadable
 from finflag.errors import InputError, ModelError
+from finflag.explain.attribution import Explainer
+from finflag.extras import require
+from finflag.graphs.forecast import forecast
 from finflag.graphs.preparation import Preparer
 from finflag.graphs.store import Store
+from finflag.graphs.stored_graphs import prepare_calls
 from finflag.market.labels import LabelRule
 from finflag.model import Model, model_folder, trained_model
+from finflag.team import team
 from finflag.training.dataset import as_date, build_dataset
 from finflag.training.presets import Preset, find_preset
-from finflag.training.splits import Split, split_dataset
+from finflag.training.splits import split_dataset
+
+if TYPE_CHECKING:
+    from finflag.explanation import Explanation
 
 Day = str | datetime.date | None
+
+
+class Preparation(NamedTuple):
+    made: int
+    reused: int
+    omissions: list[Omission]
 
 
 class FlagClassifier(ClassifierMixin, BaseEstimator):
@@ -41,7 +55,8 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
         seed: The same seed gives the same model.
         store: Where prepared documents are kept. By default, the user's cache folder.
         reading: Column names and overrides for ``calls``.
-        precision: ``"int8"``, or ``"float"`` to run a BERT encoder unquantised.
+        precision: Of a BERT encoder: ``"int8"``, the default on a CPU, or ``"float"``, that on a GPU.
+        device: ``"auto"``, ``"cpu"``, or a GPU such as ``"cuda:1"``.
         amr: A folder of another parser's graphs, to use in place of parsing.
         amr_parser: That parser's name, which the model records and checks.
         any_parser: Score graphs from another parser than the model was trained on.
@@ -57,7 +72,8 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
         seed: int = 0,
         store: str | Path | None = None,
         reading: ReadOptions | None = None,
-        precision: str = "int8",
+        precision: str | None = None,
+        device: str = "auto",
         amr: str | Path | None = None,
         amr_parser: str | None = None,
         any_parser: bool = False,
@@ -70,6 +86,7 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
         self.store = store
         self.reading = reading
         self.precision = precision
+        self.device = device
         self.amr = amr
         self.amr_parser = amr_parser
         self.any_parser = any_parser
@@ -92,25 +109,45 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
         """
         if output:
             model_folder(output).check(overwrite=overwrite)
-        dataset = build_dataset(self.corpus(calls), labels=y, prices=prices, rule=rule, until=as_date(until))
-        with self.fitting(split_dataset(dataset, test=False, seed=self.seed)):
-            if output:
-                self.save(output, overwrite=overwrite)
-        return self
-
-    @contextmanager
-    def fitting(self, split: Split) -> Iterator[None]:
-        """Fit on a given split. A failure inside the block keeps the run's checkpoint."""
         preset = find_preset(self.preset)
         if self.epochs is not None:
             schedule = dataclasses.replace(preset.schedule, epochs=self.epochs, patience=None)
             preset = dataclasses.replace(preset, schedule=schedule)
+        preparer = cache(self.preparer)
+        dataset = build_dataset(
+            self.corpus(calls),
+            labels=y,
+            prices=prices,
+            rule=rule,
+            until=as_date(until),
+            before_reading=lambda calls: forecast(preparer(), calls),
+        )
+        split = split_dataset(dataset, test=False, seed=self.seed)
         report_omissions(split.omissions)
         with trained_model(
-            split, preset=preset, preparer=self.preparer(), seed=self.seed, graph_source=self._graph_source()
+            split, preset=preset, preparer=preparer(), seed=self.seed, graph_source=self.graph_source()
         ) as self.model_:
             self.omissions_ = split.omissions
-            yield
+            if output and team().leads:
+                self.save(output, overwrite=overwrite)
+        return self
+
+    def prepare(self, calls: Any, *, scheduler: str | None = None) -> Preparation:
+        """Fill the store, here or on the Dask cluster at ``scheduler``. Other methods do so as they need."""
+        if scheduler:
+            require("distributed", "--scheduler")
+        corpus, preparer = self.corpus(calls), self.preparer()
+        omissions = unreadable(corpus)
+        tried = forecast(preparer, corpus.calls)
+        if scheduler:
+            from finflag.graphs.cluster import prepare_on_cluster
+
+            reused = list(
+                prepare_on_cluster(preparer, corpus.calls, omissions, address=scheduler, device=self.device)
+            )
+        else:
+            reused = [prepared.reused for _, prepared in prepare_calls(preparer, corpus.calls, omissions)]
+        return Preparation(reused.count(False) + tried, reused.count(True) - tried, omissions)
 
     def corpus(self, calls: Any) -> Corpus:
         corpus = load_corpus(calls, self.reading)
@@ -119,16 +156,20 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
     def preparer(self) -> Preparer:
         encoder = self.encoder or find_preset(self.preset).encoder
         return Preparer(
-            encoder=encoder, parser=self.parser, store=Store(self.store), precision=self.precision
+            encoder=encoder,
+            parser=self.parser,
+            store=Store(self.store),
+            precision=self.precision,
+            device=self.device,
         )
 
-    def _graph_source(self) -> str | None:
+    def graph_source(self) -> str | None:
         if self.amr_parser and not self.amr:
             raise InputError("--amr-parser names the parser behind --amr, which is not given")
         return self.amr_parser or AmrFolder(self.amr).source if self.amr else None
 
     def _to_score(self, calls: Any) -> Corpus:
-        sources = self._model.record.graph_source, self._graph_source()
+        sources = self._model.record.graph_source, self.graph_source()
         if sources[0] != sources[1] and not self.any_parser:
             trained, given = (source or "its own parser" for source in sources)
             raise ModelError(
@@ -162,6 +203,26 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
         """The document nodes' vectors, [documents, width]."""
         return _every_row(*scoring.document_vectors(self._model, self._to_score(calls))[1:])
 
+    def explain(
+        self,
+        call: Any,
+        *,
+        id: str | None = None,
+        method: str = "gradients",
+        steps: int | None = None,
+        seed: int = 0,
+    ) -> "Explanation":
+        """A signed score for each sentence of one document; ``id`` picks it from several.
+
+        ``method`` is ``"gradients"``, ``"gnnexplainer"`` or ``"attention"``.
+        """
+        from finflag.explanation import explain_call  # Its pages' libraries would slow every other use.
+
+        explainer = Explainer(method=method, steps=steps, seed=seed)
+        explanation = explain_call(self._model, only_call(self._to_score(call), id), explainer)
+        scoring.warn_of_short(self._model, [explanation.call.id], [len(explanation.sentences)])
+        return explanation
+
     def evaluate(
         self,
         calls: Any,
@@ -191,7 +252,9 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
         """
         classifier = cls(**settings)
         store, precision = Store(classifier.store), classifier.precision
-        model = Model.load(path, store=store, encoder=classifier.encoder, precision=precision)
+        model = Model.load(
+            path, store=store, encoder=classifier.encoder, precision=precision, device=classifier.device
+        )
         classifier.set_params(
             preset=model.preset, encoder=model.preparer.encoder.name, seed=model.record.seed
         )

@@ -16,6 +16,17 @@ log = logging.getLogger("finflag")
 SECONDS_BETWEEN_LINES = 30
 
 
+def span(seconds: float) -> str:
+    """A length of time, for people.
+
+    >>> span(45), span(600), span(9000)
+    ('45 s', '10 min', '2.5 h')
+    """
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
 def track(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
     """Show a bar with the time left; where there is no terminal, log a line now and then."""
     if console.is_terminal or console.is_jupyter:
@@ -27,6 +38,6 @@ def track(items: Iterable[Item], description: str, total: int) -> Iterator[Item]
     for done, item in enumerate(items, 1):
         yield item
         if (seconds := time.monotonic() - last_time) > SECONDS_BETWEEN_LINES:
-            minutes = (total - done) * seconds / (done - last_done) / 60
-            log.info("%s: %d of %d, %.1f min left", description, done, total, minutes)
+            left = (total - done) * seconds / (done - last_done)
+            log.info("%s: %d of %d, %s left", description, done, total, span(left))
             last_time, last_done = time.monotonic(), done

@@ -13,10 +13,11 @@ from finflag.documents.corpus import Corpus
 from finflag.documents.omissions import Omission, nothing_readable, unreadable
 from finflag.errors import InputError
 from finflag.graphs.document_graph import DocumentGraph
+from finflag.graphs.forecast import forecast
 from finflag.graphs.stored_graphs import prepare_calls
 from finflag.model import Model
 from finflag.progress import log
-from finflag.training.dataset import Dataset, Example
+from finflag.training.dataset import Dataset, Example, in_reading_order
 from finflag.training.loop import probabilities
 from finflag.training.metrics import Metrics, score
 from finflag.training.splits import class_numbers
@@ -46,23 +47,28 @@ class Evaluation:
     omissions: list[Omission]
 
 
+def warn_of_short(model: Model, ids: Sequence[str], lengths: Sequence[int]) -> None:
+    usual = model.record.usual_sentences
+    if short := [name for name, length in zip(ids, lengths, strict=True) if length * _FAR_SHORTER < usual]:
+        subject = short[0] + (f" and {len(short) - 1} more are" if len(short) > 1 else " is")
+        line = "%s far shorter than the model's training documents (%d sentences), so the score says little"
+        log.warning(line, subject, usual)
+
+
 def _apply(
     model: Model, corpus: Corpus, work: Callable[[DocumentGraph], np.ndarray]
 ) -> tuple[list[str], np.ndarray, list[Omission]]:
     """The ids of the readable documents, a row for each, and the rest."""
     omissions = unreadable(corpus)
-    ids, rows, short = [], [], []
+    ids, rows, lengths = [], [], []
+    forecast(model.preparer, corpus.calls)
     for call, prepared in prepare_calls(model.preparer, corpus.calls, omissions):
         ids.append(call.id)
-        rows.append(work(prepared.graph()))
-        if len(prepared.voices) * _FAR_SHORTER < model.record.usual_sentences:
-            short.append(call.id)
+        rows.append(work(model.graph(prepared)))
+        lengths.append(len(prepared.voices))
     if not rows:
         raise nothing_readable(omissions)
-    if short:
-        subject = short[0] + (f" and {len(short) - 1} more are" if len(short) > 1 else " is")
-        line = "%s far shorter than the model's training documents (%d sentences), so the score says little"
-        log.warning(line, subject, model.record.usual_sentences)
+    warn_of_short(model, ids, lengths)
     return ids, np.vstack(rows), omissions
 
 
@@ -72,7 +78,7 @@ def class_probabilities(model: Model, corpus: Corpus) -> tuple[list[str], np.nda
 
 @torch.inference_mode()
 def _embed(model: Model, graph: DocumentGraph) -> np.ndarray:
-    return model.network.embed(graph).numpy()
+    return model.network.embed(graph).cpu().numpy()
 
 
 def document_vectors(model: Model, corpus: Corpus) -> tuple[list[str], np.ndarray, list[Omission]]:
@@ -122,5 +128,6 @@ def evaluate(
         if any(validated.isdisjoint(example.marks) for example in examples):
             examples = without(lambda each: not validated.isdisjoint(each.marks), "seen in validation")
             scored_on = "documents that the model has not seen"
+    examples = in_reading_order(examples)
     targets = class_numbers(examples, model.record.classes)
     return Evaluation(score(targets, example_probabilities(model, examples)), scored_on, omissions)

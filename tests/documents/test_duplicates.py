@@ -3,7 +3,7 @@ import random
 
 from finflag.documents.corpus import Call, load_corpus
 from finflag.documents.document import Document, Turn
-from finflag.documents.duplicates import DuplicateFinder
+from finflag.documents.duplicates import DuplicateFinder, Signature
 
 DAY = datetime.date(2019, 1, 30)
 
@@ -19,7 +19,7 @@ def document(words, role="analyst"):
 
 def originals(*pairs):
     finder = DuplicateFinder()
-    return [finder.original(call, document) for call, document in pairs]
+    return [finder.original(call, Signature.of(document)) for call, document in pairs]
 
 
 def test_one_company_holds_one_call_a_day():

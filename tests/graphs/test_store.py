@@ -1,5 +1,7 @@
 import dataclasses
 import errno
+import logging
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,7 @@ from finflag.documents.corpus import load_corpus
 from finflag.documents.reader import read_text
 from finflag.documents.words import split_words
 from finflag.errors import StorageError
+from finflag.graphs.forecast import forecast
 from finflag.graphs.store import Store
 from finflag.graphs.stored_graphs import StoredGraphs
 
@@ -96,9 +99,9 @@ def test_a_full_disk_is_named_and_loses_nothing(fresh, monkeypatch):
 
 def test_training_survives_a_store_cleared_under_it(fresh):
     graphs = StoredGraphs(fresh, load_corpus(TEXTS).calls)
-    before = graphs.load([2, 0])
+    before = graphs.load(["2", "0"])
     fresh.store.clear()
-    np.testing.assert_array_equal(graphs.load([2, 0]).vectors, before.vectors)
+    np.testing.assert_array_equal(graphs.load(["2", "0"]).vectors, before.vectors)
 
 
 def test_clearing_leaves_the_users_own_files(fresh):
@@ -107,3 +110,16 @@ def test_clearing_leaves_the_users_own_files(fresh):
     (fresh.store.folder / "documents" / "notes.safetensors").write_text("mine")
     fresh.store.clear()
     assert contents(fresh.store) == {"notes.safetensors": b"mine"}
+
+
+def test_a_long_job_is_forecast_and_refused_early_where_the_disk_is_too_small(fresh, monkeypatch, caplog):
+    calls = load_corpus([f"Revenue grew by {number} percent." for number in range(1000, 9000)]).calls
+    with caplog.at_level(logging.INFO, "finflag"):
+        made = forecast(fresh, calls)
+    megabytes = fresh.store.size().bytes / made * len(calls) / 1e6
+    assert "About 8000 documents" in caplog.text
+    assert f"{megabytes:.0f} MB of" in caplog.text
+    usage = shutil.disk_usage(fresh.store.folder)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=megabytes * 1e6 / 2))
+    with pytest.raises(StorageError, match="give --store a folder on a larger one"):
+        forecast(fresh, calls)

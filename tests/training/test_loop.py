@@ -21,7 +21,7 @@ def run(path, *, dies_at=None, **schedule):
 
     torch.manual_seed(0)
     network = torch.nn.Sequential(torch.nn.Dropout(0.2), torch.nn.Linear(30, 2))
-    history = fit(
+    history, _ = fit(
         network,
         Labelled(load, TARGETS[:40]),
         Labelled(lambda positions: INPUTS[40:][positions], TARGETS[40:]),

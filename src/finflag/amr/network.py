@@ -30,12 +30,6 @@ class ParserShape:
     dropout: float = 0.15
 
 
-def fast_products(wanted: bool = True) -> torch.autocast:
-    """Multiply in bfloat16 on a CPU that can, which is up to three times as fast."""
-    able = torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast("cpu", torch.bfloat16, enabled=wanted and able)
-
-
 def word_shape(word: str, lexicon: Lexicon) -> int:
     """What an uncased encoder cannot see: capitals, and whether the word has a frame."""
     kinds = word.islower(), word.istitle(), word.isupper(), word[0].isdigit(), word.isalnum(), True
@@ -53,12 +47,12 @@ def pad(rows: Sequence[Tensor], value: int = 0) -> Tensor:
 
 def _rows(values: Tensor, index: Tensor) -> Tensor:
     """``values[b, index[b, i]]`` for [batch, length, width] and [batch, count]."""
-    flat = index + torch.arange(len(index)).unsqueeze(1) * values.shape[1]
+    flat = index + torch.arange(len(index), device=index.device).unsqueeze(1) * values.shape[1]
     return values.flatten(0, 1).index_select(0, flat.flatten()).unflatten(0, index.shape)
 
 
 def _distance(difference: Tensor) -> Tensor:
-    return torch.bucketize(difference, _DISTANCE_STEPS, right=True)
+    return torch.bucketize(difference, _DISTANCE_STEPS.to(difference.device), right=True)
 
 
 class ParserNetwork(nn.Module):
@@ -99,7 +93,7 @@ class ParserNetwork(nn.Module):
         """[batch, words, 2, inputs] to two [batch, words, width] states: for tagging, and for nodes."""
         features = functional.layer_norm(features.float(), features.shape[-1:]).flatten(2)
         words = self.project(self._drop(features, 0.6)) + self.shapes(shapes)
-        places = torch.arange(words.shape[1])
+        places = torch.arange(words.shape[1], device=words.device)
         mirror = torch.where(places < lengths[:, None], lengths[:, None] - 1 - places, places)
         state = words
         for layer, (rightward, leftward) in enumerate(zip(self.rightward, self.leftward, strict=True)):

@@ -28,6 +28,7 @@ from finflag.amr.network import (
 )
 from finflag.amr.slots import SLOTS, head_label, prune, restore_roles
 from finflag.archive import Archive, checksum, fingerprint
+from finflag.devices import device_of
 from finflag.encoder.encoder import Encoding
 
 PARSER = Archive("parser", 1)
@@ -63,7 +64,7 @@ class Parser:
         self._word_shape = lru_cache(1 << 16)(partial(word_shape, lexicon=lexicon))
 
     def _contents(self) -> tuple[dict[str, np.ndarray], dict]:
-        arrays = {name: value.half().numpy() for name, value in self.network.state_dict().items()}
+        arrays = {name: value.half().cpu().numpy() for name, value in self.network.state_dict().items()}
         for name, tables in (("lexicon", self.lexicon), ("alignment_counts", self.aligner.counts)):
             arrays[name] = np.frombuffer(json.dumps(vars(tables)).encode(), np.uint8)
         return arrays, {
@@ -128,16 +129,17 @@ class Parser:
     def parse_features(
         self, sentences: Sequence[list[str]], features: Sequence[Tensor]
     ) -> list[SentenceGraph]:
-        lengths = torch.tensor([len(words) for words in sentences])
+        device = device_of(self.network)
+        lengths = torch.tensor([len(words) for words in sentences], device=device)
         entities = [find_entities(words) for words in sentences]
-        shapes = _table([self.shapes(*each) for each in zip(sentences, entities, strict=True)])
-        tagging, state = self.network.read(pad(features), shapes, lengths)
+        shapes = _table([self.shapes(*each) for each in zip(sentences, entities, strict=True)], device)
+        tagging, state = self.network.read(pad(features).to(device), shapes, lengths)
         heads = [self.label_number(head_label(entity)) for found in entities for entity in found]
-        tags = self._tag(tagging, shapes, lengths, torch.tensor(heads, dtype=torch.long))
+        tags = self._tag(tagging, shapes, lengths, lengths.new_tensor(heads))
         graphs = [SentenceGraph(words) for words in sentences]
-        rows = tags.numpy()
-        labels = _table([self._add_nodes(*each) for each in zip(graphs, rows, entities, strict=True)])
-        anchors = _table([graph.anchors for graph in graphs])
+        rows = tags.cpu().numpy()
+        labels = _table([self._add_nodes(*each) for each in zip(graphs, rows, entities, strict=True)], device)
+        anchors = _table([graph.anchors for graph in graphs], device)
         self._add_edges(graphs, self.network.nodes(state, tags, anchors, labels), anchors)
         for graph, found in zip(graphs, entities, strict=True):
             for entity, head in [(entity, graph.nodes.index(entity.head)) for entity in found]:
@@ -149,13 +151,9 @@ class Parser:
     def _tag(self, state: Tensor, shapes: Tensor, lengths: Tensor, heads: Tensor) -> Tensor:
         """[batch, words, slots] labels. The entities' ``heads`` take their words' first slots."""
         flat, is_head = state.flatten(0, 1), shapes.flatten() == ENTITY_HEAD
-        tags = torch.zeros(len(flat), SLOTS, dtype=torch.long)
-        filling = (
-            ((torch.arange(state.shape[1]) < lengths[:, None]) & (shapes != WITHIN_ENTITY))
-            .flatten()
-            .nonzero()
-            .squeeze(1)
-        )
+        tags = lengths.new_zeros(len(flat), SLOTS)
+        is_word = torch.arange(state.shape[1], device=state.device) < lengths[:, None]
+        filling = (is_word & (shapes != WITHIN_ENTITY)).flatten().nonzero().squeeze(1)
         for slot in range(SLOTS):
             scores = self.network.tag(flat[filling], tags[filling, :slot]).float()
             # Whether there is a node comes first, lest doubt between labels hand the slot to "none".
@@ -194,14 +192,14 @@ class Parser:
 
     def _add_edges(self, graphs: list[SentenceGraph], nodes: Tensor, anchors: Tensor) -> None:
         scores, roots = self.network.link(nodes, anchors)
-        probabilities = edge_log_probabilities(scores)[0].exp().numpy()
+        probabilities = edge_log_probabilities(scores)[0].exp().cpu().numpy()
         chosen = []
-        for row, (graph, root) in enumerate(zip(graphs, roots.numpy(), strict=True)):
+        for row, (graph, root) in enumerate(zip(graphs, roots.cpu().numpy(), strict=True)):
             constant = np.array([node.constant for node in graph.nodes])
             graph.root = int(np.where(constant, -np.inf, root[: len(constant)]).argmax())
             pairs = choose_edges(probabilities[row], constant)
             chosen.append(np.column_stack([np.full(len(pairs), row), pairs]))
-        edges = torch.from_numpy(np.concatenate(chosen))
+        edges = torch.as_tensor(np.concatenate(chosen), device=nodes.device)
         scores = self.network.name_roles(nodes, anchors, edges).float().log_softmax(1)
         confidence, choices = scores.topk(min(ROLE_CHOICES, len(self.roles)))
         order = confidence[:, 0].argsort(descending=True, stable=True)
@@ -224,12 +222,12 @@ def _allows(concept: str, role: str) -> bool:
     return is_frame if role.startswith("ARG") else not (is_frame and role in ("op", "snt"))
 
 
-def _table(rows: list[list[int]]) -> Tensor:
+def _table(rows: list[list[int]], device: torch.device) -> Tensor:
     """The rows, padded with zeros."""
     table = np.zeros((len(rows), max(map(len, rows))), np.int64)
     for padded, row in zip(table, rows, strict=True):
         padded[: len(row)] = row
-    return torch.from_numpy(table)
+    return torch.as_tensor(table, device=device)
 
 
 def _cut(words: list[str]) -> list[slice]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from finflag.amr.graph import SentenceGraph
 from finflag.amr.notation import encode
-from finflag.errors import FinflagError
+from finflag.extras import require
 
 Graphs = Sequence[SentenceGraph]
 
@@ -44,10 +44,9 @@ def triple_f1(found: Graphs, wanted: Graphs) -> float:
 
 def smatch_f1(found: Graphs, wanted: Graphs) -> float:
     """Smatch over all graphs together, without alignments or ``:wiki``."""
-    try:
-        import smatch
-    except ImportError as error:
-        raise FinflagError("Smatch needs its package: pip install smatch") from error
+    require("smatch", "Smatch")
+    import smatch
+
     shared = total = 0
     state = random.getstate()  # smatch reseeds the global generator.
     for ours, theirs in zip(found, wanted, strict=True):

@@ -11,12 +11,13 @@ import torch
 from torch import Tensor
 
 from finflag.amr.graph import SentenceGraph
-from finflag.amr.network import ParserNetwork, fast_products
+from finflag.amr.network import ParserNetwork
 from finflag.amr.objective import Example, parse_loss
 from finflag.amr.parser import Parser
 from finflag.amr.scoring import edge_f1, triple_f1
 from finflag.amr.slots import to_slots
 from finflag.checkpoint import Checkpoint
+from finflag.devices import fast_products
 from finflag.encoder.batching import length_batches
 from finflag.progress import log, track
 
@@ -57,14 +58,11 @@ def fit_parser(
     """Leave the parser at its best epoch on ``validation``. A run that finds its checkpoint resumes."""
     network = parser.network
     best = copy.deepcopy(network)
+    weights = dict(network.named_parameters())
+    tuned = [weights.pop(name) for name in list(weights) if name.startswith("encoder.")]
     groups = [
-        {
-            "params": [
-                weight for name, weight in network.named_parameters() if name.startswith("encoder.") == tuned
-            ]
-        }
-        | {"peak": settings.encoder_learning_rate if tuned else settings.learning_rate}
-        for tuned in (False, True)
+        {"params": list(weights.values()), "peak": settings.learning_rate},
+        {"params": tuned, "peak": settings.encoder_learning_rate},
     ]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
     checkpoint = Checkpoint(

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from finflag.cli import amr, inputs, models, store
+from finflag.cli import amr, inputs, insight, models, store, study
 from finflag.cli.options import with_groups
 from finflag.cli.output import one_line
 from finflag.errors import FinflagError
@@ -17,7 +17,15 @@ from finflag.progress import log
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
 for _panel, _commands in {
-    "Models": (models.study, models.predict, models.train, models.evaluate, models.demo),
+    "Models": (
+        study.study,
+        models.predict,
+        insight.explain,
+        insight.search,
+        models.train,
+        models.evaluate,
+        models.demo,
+    ),
     "Inputs": (inputs.read, inputs.label, store.prepare, store.store),
     "AMR": (amr.parse, amr.export, amr.train_parser, amr.evaluate_parser),
 }.items():

@@ -25,37 +25,6 @@ from finflag.cli.output import emit, finish, show_metrics
 from finflag.progress import log
 
 
-def study(
-    calls: Calls,
-    output: OutputFolder,
-    prices: Prices,
-    rule: Rule,
-    settings: Settings,
-    preparing: Preparing,
-    reading: Reading,
-    test_from: TestFrom = None,
-    test_until: TestUntil = None,
-    overwrite: Overwrite = False,
-) -> None:
-    """Does the text predict the label? Train on older calls, test on newer, and compare with baselines."""
-    from finflag.classifier import FlagClassifier
-    from finflag.study.run import run_study
-
-    result = run_study(
-        calls,
-        output,
-        prices=prices,
-        rule=rule,
-        test_from=test_from,
-        test_until=test_until,
-        classifier=FlagClassifier(**settings, **preparing, reading=reading),
-        overwrite=overwrite,
-    )
-    show_metrics(result.metrics)
-    log.info("Wrote results.json, predictions.csv and the model to %s", output)
-    finish(result.omissions)
-
-
 def train(
     calls: Calls,
     output: OutputFolder,
@@ -103,7 +72,7 @@ def evaluate(
     if as_json:
         emit(json.dumps(vars(result.metrics) | {"scored_on": result.scored_on}) + "\n")
     else:
-        show_metrics({"flag": result.metrics})
+        show_metrics({"flag": vars(result.metrics)})
     finish(result.omissions)
 
 

@@ -1,7 +1,8 @@
 """Options that several commands share."""
 
+import dataclasses
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, get_args
@@ -36,10 +37,11 @@ AnyParser = Annotated[
 ParserFile = Annotated[
     Path | None, option("Preparing", "A file from train-parser, in place of the bundled parser.")
 ]
+Device = Annotated[str, option("Preparing", "Default: a CUDA GPU if there is one.", "auto|cpu|cuda")]
 _Column = Annotated[str | None, option("Reading calls", "Where it has no usual name.", "NAME")]
 
 
-def _reading(
+def _table_reading(
     id_column: _Column = None,
     text_column: _Column = None,
     ticker_column: _Column = None,
@@ -47,16 +49,25 @@ def _reading(
     time_column: _Column = None,
     label_column: _Column = None,
     date_order: Annotated[str | None, option("Reading calls", "How to read 01/02/2024.", "dmy|mdy")] = None,
+) -> Any:
+    given = dict(locals())
+    from finflag.documents.call import ReadOptions
+
+    return ReadOptions(**given)
+
+
+TableReading = Annotated[Any, _table_reading]
+
+
+def _reading(
+    table: TableReading,
     ticker: Annotated[str | None, option("Reading calls", "Overrides what the file says.")] = None,
     date: Annotated[
         str | None, option("Reading calls", "Overrides what the file says.", "YYYY-MM-DD")
     ] = None,
     time: Annotated[str | None, option("Reading calls", "US Eastern; overrides the file.", "HH:MM")] = None,
 ) -> Any:
-    given = dict(locals())
-    from finflag.documents.call import ReadOptions
-
-    return ReadOptions(**given)
+    return dataclasses.replace(table, ticker=ticker, date=date, time=time)
 
 
 def _prices(
@@ -114,8 +125,10 @@ def _preparing(
     encoder: Annotated[str | None, option("Preparing", "A Hugging Face model.", "NAME_OR_FOLDER")] = None,
     store: StoreFolder = None,
     precision: Annotated[
-        str, option("Preparing", "Of a BERT encoder. Default: int8.", "int8|float")
-    ] = "int8",
+        str | None,
+        option("Preparing", "Of a BERT encoder. Default: int8 on a CPU, float on a GPU.", "int8|float"),
+    ] = None,
+    device: Device = "auto",
     amr: Annotated[Path | None, option("Preparing", "Another parser's graphs; see export.", "DIR")] = None,
     amr_parser: Annotated[str | None, option("Preparing", "Its name, which a model checks.", "NAME")] = None,
 ) -> dict[str, Any]:
@@ -130,17 +143,27 @@ Preparing = Annotated[dict[str, Any], _preparing]
 Settings = Annotated[dict[str, Any], _settings]
 
 
+def _group(parameter: inspect.Parameter) -> Callable[..., Any] | None:
+    return next(filter(inspect.isfunction, get_args(parameter.annotation)), None)
+
+
+def _spelt_out(function: Callable[..., Any]) -> Iterator[inspect.Parameter]:
+    for parameter in inspect.signature(function).parameters.values():
+        yield from _spelt_out(build) if (build := _group(parameter)) else [parameter]
+
+
+def _call(function: Callable[..., Any], values: dict[str, Any]) -> Any:
+    parameters = inspect.signature(function).parameters.items()
+    return function(
+        **{
+            name: _call(build, values) if (build := _group(each)) else values[name]
+            for name, each in parameters
+        }
+    )
+
+
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """The command as Typer needs it: with each group of options spelt out."""
-    parameters: list[inspect.Parameter] = []
-    groups = {}
-    for name, parameter in inspect.signature(command).parameters.items():
-        build = get_args(parameter.annotation)[-1]
-        if inspect.isfunction(build):
-            groups[name] = build
-            parameters += inspect.signature(build).parameters.values()
-        else:
-            parameters.append(parameter)
 
     @wraps(command, assigned=("__name__", "__doc__"))
     def run(**values: Any) -> None:
@@ -148,11 +171,9 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
             protect_inputs(
                 output, [path for name, path in values.items() if name != "output" and isinstance(path, Path)]
             )
-        for name, build in groups.items():
-            values[name] = build(**{each: values.pop(each) for each in inspect.signature(build).parameters})
-        command(**values)
+        _call(command, values)
 
-    keywords = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in parameters]
+    keywords = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in _spelt_out(command)]
     run.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in keywords}
     del run.__wrapped__

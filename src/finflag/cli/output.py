@@ -2,9 +2,10 @@
 
 import re
 import sys
+import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import typer
 from rich.console import Console
@@ -16,7 +17,6 @@ from finflag.progress import log
 
 if TYPE_CHECKING:
     from finflag.documents.omissions import Omission
-    from finflag.training.metrics import Metrics
 
 SOME_UNREADABLE = 3
 
@@ -46,17 +46,41 @@ def emit(text: str, output: Path | None = None) -> None:
         sys.stdout.buffer.flush()
 
 
-def show_metrics(methods: Mapping[str, "Metrics"]) -> None:
-    table = Table("method", "documents", "accuracy", "precision", "recall", "F1", "AUC", box=None)
+def show_metrics(methods: Mapping[str, Mapping[str, Any]]) -> None:
+    measures = {
+        "accuracy": "accuracy",
+        "precision": "precision",
+        "recall": "recall",
+        "f1": "F1",
+        "mcc": "MCC",
+        "auc": "AUC",
+    }
+    first = next(iter(methods.values()))
+    table = Table(
+        "method",
+        *measures.values(),
+        *["95% interval"] * ("intervals" in first),
+        box=None,
+        pad_edge=False,
+        collapse_padding=True,
+    )
     for name, each in methods.items():
-        figures = each.accuracy, each.precision, each.recall, each.f1, each.auc
-        table.add_row(
-            name, str(each.documents), *("-" if value is None else f"{value:.3f}" for value in figures)
-        )
-    Console().print(table)
+        figures = ["-" if each[measure] is None else f"{each[measure]:.3f}" for measure in measures]
+        ends = each.get("intervals", {}).get("auc")
+        table.add_row(name, *figures, *["{:.3f}-{:.3f}".format(*ends)] if ends else [])
+    Console().print(f"On {first['documents']:,} documents:", table, highlight=False)
     for name, each in methods.items():
-        if each.collapsed and name != "majority":
-            log.warning("%s collapsed: it gives all %d documents the same class", name, each.documents)
+        if each["collapsed"] and name != "majority":
+            log.warning("%s collapsed: it gives all %d documents the same class", name, each["documents"])
+
+
+def show_study(results: Mapping[str, Any]) -> None:
+    show_metrics(results["methods"])
+    verdict = results["verdict"]
+    emit(
+        "\n"
+        + "".join(textwrap.fill(line, 100) + "\n" for line in (verdict["headline"], *verdict["evidence"]))
+    )
 
 
 def finish(omissions: Sequence["Omission"]) -> None:

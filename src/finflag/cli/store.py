@@ -5,32 +5,38 @@ from typing import Annotated
 
 import typer
 
-from finflag.cli.options import Calls, ParserFile, Preparing, Reading, StoreFolder
+from finflag.cli.options import Calls, ParserFile, Preparing, Reading, StoreFolder, option
 from finflag.cli.output import emit, finish
-from finflag.progress import log
+from finflag.progress import log, span
 
 
-def prepare(calls: Calls, reading: Reading, preparing: Preparing, parser: ParserFile = None) -> None:
+def prepare(
+    calls: Calls,
+    reading: Reading,
+    preparing: Preparing,
+    parser: ParserFile = None,
+    scheduler: Annotated[
+        str | None, option("Preparing", "Spread the work over this Dask cluster.", "ADDRESS")
+    ] = None,
+) -> None:
     """Parse and encode documents into the store. Other commands do this themselves for what is missing."""
     from finflag.classifier import FlagClassifier
-    from finflag.documents.omissions import report_omissions, unreadable
-    from finflag.graphs.stored_graphs import prepare_calls
+    from finflag.documents.omissions import report_omissions
 
     started = time.monotonic()
     classifier = FlagClassifier(**preparing, parser=parser, reading=reading)
-    corpus, preparer = classifier.corpus(calls), classifier.preparer()
-    omissions = unreadable(corpus)
-    reused = [prepared.reused for _, prepared in prepare_calls(preparer, corpus.calls, omissions)]
+    made, reused, omissions = classifier.prepare(calls, scheduler=scheduler)
     report_omissions(omissions)
-    line = "Prepared %d in %.0f s; %d were in the store already (%s)"
-    log.info(line, reused.count(False), time.monotonic() - started, reused.count(True), preparer.store.folder)
+    log.info(
+        "Prepared %d in %s; %d were in the store already", made, span(time.monotonic() - started), reused
+    )
     finish(omissions)
 
 
 def store(
     store: StoreFolder = None,
     clear: Annotated[
-        bool, typer.Option("--clear", help="Delete prepared documents and checkpoints.")
+        bool, typer.Option("--clear", help="Delete documents, runs, checkpoints and indexes.")
     ] = False,
 ) -> None:
     """Show where the store is and its size, or clear it."""

@@ -77,7 +77,7 @@ class _Loader:
                 yield Failure(name, str(error))
 
     def item(self, item: object, name: str) -> Iterator[Call | Failure]:
-        if path := _as_path(item):
+        if path := as_path(item):
             yield from self.folder(path) if path.is_dir() else self.file(path, path.stem)
         elif isinstance(item, str):
             yield self.document(name, partial(read_text, item))
@@ -141,7 +141,7 @@ def _with_folder_name(entry: Call | Failure, path: Path) -> Call | Failure:
     return entry.completed_from(folder)
 
 
-def _as_path(item: object) -> Path | None:
+def as_path(item: object) -> Path | None:
     """The path that `item` names, or None for a text. A mistyped path must never be scored as a text."""
     if not isinstance(item, str | os.PathLike):
         return None

@@ -5,6 +5,7 @@ import hashlib
 import re
 import unicodedata
 import zlib
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,23 @@ _SAME_DOCUMENT = 0.9
 _ONE_OCCASION = datetime.timedelta(days=14)
 
 
+class Signature(NamedTuple):
+    """What is compared of a document."""
+
+    digest: bytes
+    sketch: np.ndarray | None
+    is_spoken: bool
+
+    @classmethod
+    def of(cls, document: Document) -> "Signature":
+        words = re.findall(r"\w+", unicodedata.normalize("NFKC", document.text).casefold())
+        return cls(
+            hashlib.blake2b(" ".join(words).encode(), digest_size=16).digest(),
+            _sketch(words) if len(words) >= _FEWEST_WORDS else None,
+            any(turn.role in ("analyst", "operator") or turn.section == "qa" for turn in document.turns),
+        )
+
+
 class DuplicateFinder:
     """Remembers each call it is shown, in well under a kilobyte."""
 
@@ -31,16 +49,9 @@ class DuplicateFinder:
         self._sketched: list[Call] = []
         self._sketches = np.zeros((_SLOTS, 1024), dtype=np.uint8)
 
-    def original(self, call: Call, document: Document) -> str | None:
+    def original(self, call: Call, signature: Signature) -> str | None:
         """The id of the earlier call that this one repeats, or None if it is new."""
-        text = unicodedata.normalize("NFKC", document.text).casefold()
-        words = re.findall(r"\w+", text)
-        digest = hashlib.blake2b(" ".join(words).encode(), digest_size=16).digest()
-        sketch = _sketch(words) if len(words) >= _FEWEST_WORDS else None
-
-        is_spoken = any(
-            turn.role in ("analyst", "operator") or turn.section == "qa" for turn in document.turns
-        )
+        digest, sketch, is_spoken = signature
         # A company holds one call a day, but may file several documents, which come with their own labels.
         is_call = is_spoken or call.label is None
         day = (ticker_key(call.ticker), call.date) if is_call and call.ticker and call.date else None

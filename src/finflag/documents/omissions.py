@@ -51,3 +51,14 @@ def nothing_readable(omissions: Sequence[Omission]) -> InputError:
         return InputError(omissions[0].reason.removeprefix(f"{UNREADABLE}: "))
     report_omissions(omissions)
     return InputError(f"none of the {len(omissions)} documents can be read")
+
+
+def only_call(corpus: Corpus, name: str | None) -> Call:
+    """The call with this id, or without one the corpus's only call."""
+    ids = [each for each in corpus.ids if name is None or each == str(name)]
+    if len(ids) != 1:
+        problem = f"there are {len(ids)} documents" if ids else f"no document has the id {name}"
+        raise InputError(f"{problem}; name one with --id, such as {corpus.ids[0]}")
+    if failed := [omission for omission in unreadable(corpus) if omission.id == ids[0]]:
+        raise nothing_readable(failed)
+    return next(call for call in corpus.calls if call.id == ids[0])

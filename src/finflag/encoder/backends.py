@@ -11,6 +11,7 @@ import torch
 from tokenizers import Tokenizer
 
 from finflag.archive import Archive, DamagedError
+from finflag.devices import CPU
 from finflag.encoder import pretrained
 from finflag.encoder.views import layers_of_views
 from finflag.files import cache_folder
@@ -51,8 +52,9 @@ class Framing:
 
 
 class TorchBackend:
-    def __init__(self, folder: Path) -> None:
-        tokenizer, self.model = pretrained.load(folder)
+    def __init__(self, folder: Path, device: torch.device = CPU) -> None:
+        tokenizer, model = pretrained.load(folder)
+        self.model, self._device = model.to(device), device
         self.tokenizer: Tokenizer = tokenizer.backend_tokenizer
         self.framing = Framing.of(tokenizer, self.model)
         self.width: int = self.model.config.hidden_size
@@ -63,13 +65,16 @@ class TorchBackend:
         step = max(1, PIECES_A_BATCH // max(map(len, inputs)))
         for start in range(0, len(inputs), step):
             batch = [torch.tensor(pieces) for pieces in inputs[start : start + step]]
-            padded = torch.nn.utils.rnn.pad_sequence(batch, batch_first=True, padding_value=-1)
+            padded = torch.nn.utils.rnn.pad_sequence(batch, batch_first=True, padding_value=-1).to(
+                self._device
+            )
             with torch.inference_mode():
                 output = self.model(
                     padded.clamp(min=0), attention_mask=padded >= 0, output_hidden_states=True
                 )
                 views = [
-                    torch.stack(tuple(view)).sum(0).numpy() for view in layers_of_views(output.hidden_states)
+                    torch.stack(tuple(view)).sum(0).cpu().numpy()
+                    for view in layers_of_views(output.hidden_states)
                 ]
             results += [[view[row, : len(pieces)] for view in views] for row, pieces in enumerate(batch)]
         return results

@@ -1,5 +1,6 @@
 """Work on many sentences: in batches of like length, a thread a core."""
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -25,9 +26,15 @@ def thread_a_core() -> Iterator[ThreadPoolExecutor]:
     """A pool as wide as torch's own, whose threads each run torch on one core."""
     cores = torch.get_num_threads()
     pool = ThreadPoolExecutor(cores, initializer=torch.set_num_threads, initargs=(1,))
+    # The work makes many small objects, and each full collection would stop every thread to walk torch's own.
+    freezing = not gc.get_freeze_count()
+    if freezing:
+        gc.freeze()
     try:
         yield pool
     finally:
+        if freezing:
+            gc.unfreeze()
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(cores)
 

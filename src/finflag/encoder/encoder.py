@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import torch
 from numba import njit
 
+from finflag.devices import CPU
 from finflag.documents.words import join_words
 from finflag.encoder import pretrained
 from finflag.encoder.backends import QuantisedBackend, TorchBackend
@@ -39,23 +41,28 @@ def _mean_of_pieces(states: np.ndarray, pieces: np.ndarray, words: np.ndarray) -
 
 
 class Encoder:
-    """A frozen Hugging Face model, by name or folder. BERT models run in 8 bits unless told otherwise."""
+    """A frozen Hugging Face model, by name or folder. A BERT model in 8 bits always runs on the CPU."""
 
-    def __init__(self, name: str, *, precision: str = "int8") -> None:
+    def __init__(self, name: str, *, precision: str = "int8", device: torch.device = CPU) -> None:
         if precision not in PRECISIONS:
             raise InputError(f"--precision must be {' or '.join(PRECISIONS)}, not {precision!r}")
         self.name = name
-        self._folder = pretrained.locate(name)
-        self.identity = pretrained.identify(self._folder)
+        self._device = device
+        self.folder = pretrained.locate(name)
+        self.identity = pretrained.identify(self.folder)
         self.precision = (
-            precision if QuantisedBackend.supports(pretrained.read_config(self._folder)) else "float"
+            precision if QuantisedBackend.supports(pretrained.read_config(self.folder)) else "float"
         )
 
     @cached_property
     def backend(self) -> QuantisedBackend | TorchBackend:
         """Loaded on first use, since a run whose documents are all in the store needs none."""
         quantised = self.precision == "int8"
-        backend = QuantisedBackend(self._folder, self.identity) if quantised else TorchBackend(self._folder)
+        backend = (
+            QuantisedBackend(self.folder, self.identity)
+            if quantised
+            else TorchBackend(self.folder, self._device)
+        )
         backend.tokenizer.no_truncation()
         backend.tokenizer.no_padding()
         backend.tokenizer.encode_special_tokens = True  # "[SEP]" in a document is only text.

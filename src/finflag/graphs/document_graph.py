@@ -52,7 +52,9 @@ class DocumentGraph:
         return counts
 
 
-def build_graph(analyses: Sequence[Analysis], voices: Sequence[np.ndarray]) -> DocumentGraph:
+def build_graph(
+    analyses: Sequence[Analysis], voices: Sequence[np.ndarray], *, amr_edges: bool = True
+) -> DocumentGraph:
     """Join each sentence node to its concepts, to the next sentence node, and to its document node."""
     sentence_counts = [len(analysis.roots) for analysis in analyses]
     next_sentence = len(analyses)
@@ -69,7 +71,7 @@ def build_graph(analyses: Sequence[Analysis], voices: Sequence[np.ndarray]) -> D
             np.stack([np.full(count, document), sentences]),
             np.stack([sentences[:-1], sentences[1:]]),
             np.stack([np.repeat(sentences, np.diff(analysis.node_starts)), concepts]),
-            concepts[analysis.edges].T,
+            concepts[analysis.edges[: None if amr_edges else 0]].T,
         ]
         rows.append(next_row + np.unique(analysis.node_words, return_inverse=True)[1])
         end = next_row + len(analysis.word_scales)

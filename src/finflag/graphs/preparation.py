@@ -12,9 +12,9 @@ import numpy as np
 
 from finflag.amr.exchange import import_graphs
 from finflag.amr.graph import SentenceGraph
-from finflag.amr.network import fast_products
 from finflag.amr.parser import BUNDLED, Parser
 from finflag.archive import fingerprint
+from finflag.devices import fast_products, find_device
 from finflag.documents.document import Document
 from finflag.documents.words import word_spans
 from finflag.encoder.batching import map_sentences, thread_a_core
@@ -30,11 +30,15 @@ PREPARATION_VERSION = 1
 class Prepared(NamedTuple):
     key: str
     analysis: Analysis
-    voices: np.ndarray
+    document: Document
     reused: bool
 
-    def graph(self) -> DocumentGraph:
-        return build_graph([self.analysis], [self.voices])
+    @property
+    def voices(self) -> np.ndarray:
+        return voices_of(self.document)
+
+    def graph(self, *, amr_edges: bool = True) -> DocumentGraph:
+        return build_graph([self.analysis], [self.voices], amr_edges=amr_edges)
 
 
 class Preparer:
@@ -46,24 +50,44 @@ class Preparer:
         encoder: str | Path | None = None,
         parser: str | Path | None = None,
         store: Store | None = None,
-        precision: str = "int8",
+        precision: str | None = None,
+        device: str = "auto",
     ) -> None:
         self.store = store or Store()
+        self.device = find_device(device)
+        self.precision = precision or ("int8" if self.device.type == "cpu" else "float")
+        self.parser_file = Path(parser).resolve() if parser else None
         self.parser = Parser.load(Path(parser or BUNDLED))
-        self.encoder = Encoder(str(encoder or self.parser.encoder), precision=precision)
-        self._precision = precision
+        self.parser.network.to(self.device)
+        self.encoder = self._open(str(encoder or self.parser.encoder))
+
+    def _open(self, name: str) -> Encoder:
+        return Encoder(name, precision=self.precision, device=self.device)
 
     @cached_property
     def _parser_encoder(self) -> Encoder:
         if self.encoder.name == self.parser.encoder:
             return self.encoder
-        other = Encoder(self.parser.encoder, precision=self._precision)
+        other = self._open(self.parser.encoder)
         return self.encoder if other.identity == self.encoder.identity else other
 
     @cached_property
-    def _recipe(self) -> str:
+    def recipe(self) -> str:
+        """Everything but the document that decides an entry."""
         encoder = self.encoder.identity, self.encoder.precision
         return fingerprint(ENTRY.version, PREPARATION_VERSION, self.parser.identity, encoder)
+
+    def description(self) -> dict[str, str]:
+        """What someone would need to prepare the same graphs."""
+        return {
+            "encoder": Path(self.encoder.name).name
+            if Path(self.encoder.name).is_dir()
+            else self.encoder.name,
+            "encoder_fingerprint": self.encoder.identity,
+            "precision": self.encoder.precision,
+            "parser_fingerprint": self.parser.identity,
+            "device": self.device.type,
+        }
 
     def key(self, document: Document) -> str:
         """Speakers, sections and dates are no part of it, so correcting them encodes nothing again."""
@@ -71,7 +95,7 @@ class Preparer:
             graphs = [hashlib.sha256(document.graph_file.read_bytes()).hexdigest()]
         else:
             graphs = [self._parser_encoder.identity, self._parser_encoder.precision]
-        return fingerprint(self._recipe, graphs, [sentence.text for sentence in document.sentences])
+        return fingerprint(self.recipe, graphs, [sentence.text for sentence in document.sentences])
 
     def parse(self, sentences: Sequence[list[str]]) -> list[SentenceGraph]:
         encoder = self._parser_encoder.loaded()
@@ -79,10 +103,10 @@ class Preparer:
             return map_sentences(pool, lambda batch: self._parse(batch, encoder.encode(batch)), sentences)()
 
     def _parse(self, sentences: list[list[str]], encodings: list[Encoding]) -> list[SentenceGraph]:
-        with fast_products(self._precision != "float"):
+        with fast_products(self.device, wanted=self.precision != "float"):
             return self.parser.parse(sentences, encodings)
 
-    def _analyse(self, sentences: list[list[str]]) -> list[SentenceAnalysis]:
+    def analyse(self, sentences: list[list[str]]) -> list[SentenceAnalysis]:
         encodings = self._parser_encoder.encode(sentences)
         graphs = self._parse(sentences, encodings)
         if self.encoder is not self._parser_encoder:
@@ -100,29 +124,27 @@ class Preparer:
             graphs = import_graphs(document.graph_file, document, self.parser.aligner)
             return lambda: Analysis.join(list(map(SentenceAnalysis.of, graphs, encodings())), all_spans)
         self._parser_encoder.loaded()
-        analyses = map_sentences(pool, self._analyse, words)
+        analyses = map_sentences(pool, self.analyse, words)
         return lambda: Analysis.join(analyses(), all_spans)
 
     def prepare(self, documents: Iterable[Document]) -> Iterator[Prepared]:
         """Analyse and store each document, unless the store has it intact."""
-        self.store.sweep()
         started: deque[tuple[str, Document, Analysis | Callable[[], Analysis]]] = deque()
 
         def finish() -> Prepared:
             key, document, work = started.popleft()
             if isinstance(work, Analysis):
-                return Prepared(key, work, voices_of(document), reused=True)
+                return Prepared(key, work, document, reused=True)
             analysis = work()
             self.store.write(key, analysis)
-            return Prepared(key, analysis, voices_of(document), reused=False)
+            return Prepared(key, analysis, document, reused=False)
 
         with thread_a_core() as pool:
             for document in documents:
                 key = self.key(document)
                 started.append((key, document, self.store.read(key) or self._start(pool, document)))
-                if (
-                    len(started) > 1
-                ):  # One document ahead keeps the cores busy while this thread reads and writes.
+                # One document ahead keeps the cores busy while this thread reads and writes.
+                if len(started) > 1:
                     yield finish()
             while started:
                 yield finish()

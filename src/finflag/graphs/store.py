@@ -46,9 +46,17 @@ class Store:
         """Where an unfinished training run keeps its state."""
         return self.folder / "checkpoints" / f"{key}.safetensors"
 
+    def run(self, key: str) -> Path:
+        """Where a study keeps what one finished run of a method found."""
+        return self.folder / "runs" / f"{key}.safetensors"
+
+    def index(self, key: str) -> Path:
+        """Where the search index of one set of calls is kept."""
+        return self.folder / "indexes" / f"{key}.safetensors"
+
     def _files(self, pattern: str = "*") -> Iterator[Path]:
         """Only files that the store wrote: a user may have named a folder that holds others."""
-        for part in ("documents", "checkpoints"):
+        for part in ("documents", "checkpoints", "runs", "indexes"):
             yield from (path for path in (self.folder / part).glob(pattern) if _OWN_FILE.fullmatch(path.name))
 
     def size(self) -> StoreSize:

@@ -2,13 +2,19 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
 
 from finflag.documents.call import Call
 from finflag.documents.document import Document
 from finflag.documents.omissions import Omission, read_each
+from finflag.errors import InputError
+from finflag.graphs.analysis import Analysis
 from finflag.graphs.document_graph import DocumentGraph, build_graph
 from finflag.graphs.preparation import Prepared, Preparer
 from finflag.progress import track
+from finflag.team import team
 
 
 def prepare_calls(
@@ -26,19 +32,32 @@ def prepare_calls(
         yield waiting.popleft(), prepared
 
 
-class StoredGraphs:
-    def __init__(self, preparer: Preparer, calls: Sequence[Call]) -> None:
-        self._preparer = preparer
-        self._calls = calls
-        prepared = track(preparer.prepare(call.read() for call in calls), "Preparing", len(calls))
-        self.entries = [(each.key, each.voices) for each in prepared]
+class Entry(NamedTuple):
+    call: Call
+    key: str
+    voices: np.ndarray
 
-    def load(self, positions: Sequence[int]) -> DocumentGraph:
-        analyses = []
-        for position in positions:
-            analysis = self._preparer.store.read(self.entries[position][0])
-            if analysis is None:  # Damaged or cleared since this run began.
-                (again,) = self._preparer.prepare([self._calls[position].read()])
-                analysis = again.analysis
-            analyses.append(analysis)
-        return build_graph(analyses, [self.entries[position][1] for position in positions])
+
+class StoredGraphs:
+    """The graphs of calls that have been read once already, by id. A team shares their preparation."""
+
+    def __init__(self, preparer: Preparer, calls: Sequence[Call]) -> None:
+        self.preparer = preparer
+        omissions: list[Omission] = []
+        own = [(each.key, each.voices) for _, each in prepare_calls(preparer, team().share(calls), omissions)]
+        if omissions:
+            raise InputError(f"{omissions[0].id} changed during the run: {omissions[0].reason}")
+        self.entries = {
+            call.id: Entry(call, *each) for call, each in zip(calls, team().gather(own), strict=True)
+        }
+
+    def analysis(self, name: str) -> Analysis:
+        entry = self.entries[name]
+        if analysis := self.preparer.store.read(entry.key):
+            return analysis
+        (again,) = self.preparer.prepare([entry.call.read()])  # Damaged or cleared since this run began.
+        return again.analysis
+
+    def load(self, names: Sequence[str], *, amr_edges: bool = True) -> DocumentGraph:
+        voices = [self.entries[name].voices for name in names]
+        return build_graph(list(map(self.analysis, names)), voices, amr_edges=amr_edges)

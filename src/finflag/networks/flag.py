@@ -1,5 +1,6 @@
 """The FLAG network: section III-C of the paper."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,8 @@ from torch.nn import functional
 
 from finflag.errors import InputError
 from finflag.graphs.document_graph import VOICES, DocumentGraph
-from finflag.networks.gatv2 import Affine, GATv2, Wiring
+from finflag.networks.gatv2 import Affine, GATv2
+from finflag.networks.plain import Wiring
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,12 +25,16 @@ class Architecture:
     activation: bool = False  # ELU between the layers.
     voices: bool = False  # Tell each sentence node its speaker's role and its section.
     dropout: float = 0.0  # On the document vector.
+    amr_edges: bool = True  # Without them, a concept is joined only to its sentence.
 
     def __post_init__(self) -> None:
         if min(self.layers, self.heads, self.width) < 1 or self.width % self.heads:
             raise InputError(
-                "layers, heads and width must be positive, and the width a multiple of the heads"
+                "layers, heads and width must be positive, and the width a multiple of the heads, "
+                f"not {self.layers}, {self.heads} and {self.width}"
             )
+        if not 0 <= self.dropout < 1:
+            raise InputError(f"dropout must be at least 0 and below 1, not {self.dropout}")
 
 
 class FlagNetwork(nn.Module):
@@ -47,43 +53,54 @@ class FlagNetwork(nn.Module):
         self.register_buffer("centre", torch.zeros(inputs))
         self.register_buffer("spread", torch.ones(inputs))
         self.projection = nn.Linear(inputs, width)
-        self.layers = nn.ModuleList(
-            GATv2(width=width, heads=architecture.heads) for _ in range(architecture.layers)
-        )
+        self.layers = nn.ModuleList(self._new_layers())
         if architecture.voices:
             self.voices = nn.Parameter(0.5 * torch.randn(architecture.layers - 1, len(VOICES), width))
         self.head = nn.Sequential(
             nn.Dropout(architecture.dropout), nn.Linear(width, width), nn.Linear(width, classes)
         )
 
+    def _new_layers(self) -> list[nn.Module]:
+        shape = self.architecture
+        return [GATv2(width=shape.width, heads=shape.heads) for _ in range(shape.layers)]
+
     def adapt(self, sample: DocumentGraph) -> None:
         """Take the word vectors' mean and spread from a batch of training documents."""
-        if self.architecture.standardise:
-            words = torch.from_numpy(sample.vectors[1:])
-            self.centre.copy_(words.mean(0))
-            self.spread.copy_(words.std(0, correction=0).clamp(min=1e-3))
+        words = torch.from_numpy(sample.vectors[1:])
+        self.centre.copy_(words.mean(0))
+        self.spread.copy_(words.std(0, correction=0).clamp(min=1e-3))
+
+    def _input_map(self) -> Affine:
+        if not self.architecture.standardise:
+            return Affine(self.projection.weight, self.projection.bias)
+        weight = self.projection.weight / self.spread
+        return Affine(weight, self.projection.bias - weight @ self.centre)
+
+    def wirings(self, graph: DocumentGraph) -> Iterator[Wiring]:
+        """The part of the graph that each layer needs."""
+        counts = graph.reach(len(self.layers))[::-1]
+        for number in range(len(self.layers)):
+            rows = np.arange(counts[number], dtype=np.int32) if number else graph.vector_rows[: counts[0]]
+            yield Wiring(graph.starts[: counts[number + 1] + 1], graph.sources, rows)
 
     def embed(self, graph: DocumentGraph, edge_mask: Tensor | None = None) -> Tensor:
         """Document vectors, [documents, width]. ``edge_mask`` scales each edge's message."""
-        mask = torch.ones(len(graph.sources)) if edge_mask is None else edge_mask.contiguous()
-        counts = graph.reach(len(self.layers))[::-1]
-        weight = self.projection.weight / self.spread
-        before: Affine | None = Affine(weight, self.projection.bias - weight @ self.centre)
-        state, rows = torch.as_tensor(graph.vectors), graph.vector_rows
-        for number, layer in enumerate(self.layers):
+        mask = self.centre.new_ones(len(graph.sources)) if edge_mask is None else edge_mask.contiguous()
+        state = torch.as_tensor(graph.vectors, device=self.centre.device)
+        for number, (layer, wiring) in enumerate(zip(self.layers, self.wirings(graph), strict=True)):
             if number:
-                state = self._between(state, graph, number - 1)
-                rows, before = np.arange(len(state), dtype=np.int32), None
-            wiring = Wiring(graph.starts[: counts[number + 1] + 1], graph.sources, rows[: counts[number]])
-            state = layer(state, wiring, mask, before=before)
+                state = layer(self._between(state, graph, number - 1), wiring, mask)
+            else:
+                state = layer(state, wiring, mask, before=self._input_map())
         return state
 
     def _between(self, state: Tensor, graph: DocumentGraph, number: int) -> Tensor:
         if self.architecture.voices:
-            sentences = graph.documents + torch.arange(len(graph.voices))
-            state = state.index_add_(
-                0, sentences, functional.embedding(torch.from_numpy(graph.voices), self.voices[number])
+            sentences = graph.documents + torch.arange(len(graph.voices), device=state.device)
+            voices = functional.embedding(
+                torch.as_tensor(graph.voices, device=state.device), self.voices[number]
             )
+            state = state.index_add_(0, sentences, voices.to(state.dtype))
         return functional.elu(state, inplace=True) if self.architecture.activation else state
 
     def forward(self, graph: DocumentGraph, edge_mask: Tensor | None = None) -> Tensor:

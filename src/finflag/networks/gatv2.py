@@ -8,15 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from finflag.networks.kernel import attend, attend_backward
+from finflag.networks.plain import Wiring, messages, plain_layer
 from finflag.networks.products import affine, weight_gradient
-
-
-class Wiring(NamedTuple):
-    """The edges into the first ``len(starts) - 1`` nodes, and each node's row in the layer's input."""
-
-    starts: np.ndarray
-    sources: np.ndarray
-    rows: np.ndarray
 
 
 class Affine(NamedTuple):
@@ -39,13 +32,19 @@ class _Layer(torch.autograd.Function):
     """The products are inside too, so that both add into one gradient of the input."""
 
     @staticmethod
-    def forward(context: Any, wiring: Wiring, inputs: Tensor, mask: Tensor, *parameters: Tensor) -> Tensor:
+    def forward(
+        context: Any, wants_gradients: bool, wiring: Wiring, inputs: Tensor, mask: Tensor, *parameters: Tensor
+    ) -> Tensor:
         source_weight, source_bias, target_weight, target_bias, attention, bias = parameters
-        nodes = len(wiring.starts) - 1
-        source = affine(inputs[: wiring.rows.max() + 1], source_weight, source_bias)
-        target = affine(inputs[: wiring.rows[:nodes].max() + 1], target_weight, target_bias)
+        sending, receiving = wiring.rows_read()
+        source = affine(inputs[:sending], source_weight, source_bias)
+        target = affine(inputs[:receiving], target_weight, target_bias)
         weights = torch.empty(wiring.starts[-1], len(attention))
-        output = torch.empty(nodes, len(bias))
+        # A node has read its row of the target before it writes, and only a backward pass needs it again.
+        in_place = not wants_gradients and np.array_equal(
+            wiring.rows[: wiring.nodes], np.arange(wiring.nodes)
+        )
+        output = target if in_place else torch.empty(wiring.nodes, len(bias))
         attend(
             _by_head(source, attention),
             _by_head(target, attention),
@@ -85,7 +84,7 @@ class _Layer(torch.autograd.Function):
             d_messages.numpy(),
             _threads(),
         )
-        _, wants_inputs, wants_mask, *wants_parameters = context.needs_input_grad
+        _, _, wants_inputs, wants_mask, *wants_parameters = context.needs_input_grad
         d_inputs = d_mask = None
         if wants_inputs:
             d_inputs = affine(d_source, source_weight.T)
@@ -96,11 +95,15 @@ class _Layer(torch.autograd.Function):
             d_mask = torch.zeros_like(mask)
             d_mask[: len(weights)] = (d_messages.T * weights).sum(1)
         if not any(wants_parameters):
-            return None, d_inputs, d_mask, *[None] * len(wants_parameters)
+            return None, None, d_inputs, d_mask, *[None] * len(wants_parameters)
         d_maps = [
             part for d in (d_source, d_target) for part in (weight_gradient(d, inputs[: len(d)]), d.sum(0))
         ]
-        return None, d_inputs, d_mask, *d_maps, d_attention, d_output.sum(0)
+        return None, None, d_inputs, d_mask, *d_maps, d_attention, d_output.sum(0)
+
+
+def fused_layer(wiring: Wiring, inputs: Tensor, mask: Tensor, *parameters: Tensor) -> Tensor:
+    return _Layer.apply(torch.is_grad_enabled(), wiring, inputs, mask, *parameters)
 
 
 class GATv2(nn.Module):
@@ -125,6 +128,15 @@ class GATv2(nn.Module):
         self, inputs: Tensor, wiring: Wiring, mask: Tensor, *, before: Affine | None = None
     ) -> Tensor:
         """[rows, width] to [nodes, width]. A map ``before`` is folded into the weights."""
+        layer = fused_layer if inputs.is_cpu else plain_layer
+        return layer(wiring, inputs, mask, *self._maps(before), self.attention, self.bias)
+
+    def _maps(self, before: Affine | None) -> list[Tensor]:
         maps = [Affine(linear.weight, linear.bias) for linear in (self.source, self.target)]
-        source, target = (each.after(before) for each in maps) if before else maps
-        return _Layer.apply(wiring, inputs, mask, *source, *target, self.attention, self.bias)
+        return [part for each in maps for part in (each.after(before) if before else each)]
+
+    def attend(
+        self, inputs: Tensor, wiring: Wiring, *, before: Affine | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Each edge's attention [edges, heads] and message [edges, heads, width / heads]."""
+        return messages(wiring, inputs, *self._maps(before), self.attention)[1:]

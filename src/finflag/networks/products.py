@@ -17,6 +17,8 @@ def _images(rows: Tensor, length: int) -> Tensor:
 
 def affine(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """``rows @ weight.T + bias``"""
+    if not rows.is_cpu:
+        return functional.linear(rows, weight, bias)
     image = functional.conv2d(_images(rows, len(rows)), weight.contiguous()[:, :, None, None], bias)
     return image.permute(0, 2, 3, 1).reshape(len(rows), -1).contiguous()
 

@@ -1,43 +1,88 @@
-"""One split, every method, one folder of results."""
+"""The whole of a study: label, split, run every method, and write one folder of results."""
 
-import dataclasses
 import json
+import re
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
-from importlib.metadata import version
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 from sklearn.base import clone
 
-from finflag.baselines.majority import majority
-from finflag.baselines.tfidf import tfidf
+from finflag.archive import fingerprint
+from finflag.baselines.material import Material
 from finflag.classifier import Day, FlagClassifier
-from finflag.documents.omissions import Omission
+from finflag.documents.corpus import Corpus
+from finflag.documents.omissions import Omission, report_omissions
+from finflag.errors import InputError
 from finflag.files import OutputFolder
+from finflag.graphs.forecast import forecast
+from finflag.graphs.store import Store
 from finflag.market.labels import LabelRule
-from finflag.model import Model
+from finflag.model import Model, Record, restored_network
 from finflag.progress import log
-from finflag.scoring import example_probabilities, probability_columns
+from finflag.reports.study_page import study_page
 from finflag.spreadsheet import to_csv
-from finflag.training.dataset import Example, as_date, build_dataset
-from finflag.training.loop import best_epoch
-from finflag.training.metrics import Metrics, score
-from finflag.training.splits import Split, split_dataset
-
-RESULTS_VERSION = 1
-_BASELINES = {"tfidf": tfidf, "majority": majority}
+from finflag.study.description import describe_corpus, describe_machine
+from finflag.study.experiment import Experiment
+from finflag.study.folds import make_folds
+from finflag.study.methods import METHODS
+from finflag.study.patterns import find_patterns
+from finflag.study.results import Outcome
+from finflag.study.runs import Runner, Trial
+from finflag.team import team
+from finflag.training.dataset import as_date, as_prices, build_dataset
+from finflag.training.presets import find_preset
 
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
-    metrics: dict[str, Metrics]  # on the test documents, by method
+    results: dict[str, Any]  # as in results.json
     predictions: pl.DataFrame
-    classifier: FlagClassifier
     omissions: list[Omission]
+
+
+def _of_sectors(corpus: Corpus, experiment: Experiment) -> tuple[Corpus, list[Omission]]:
+    wanted = {sector: experiment.wants(sector) for sector in {call.sector for call in corpus.calls}}
+    if corpus.calls and not any(wanted.values()):
+        found = ", ".join(sorted(filter(None, wanted))) or "none"
+        raise InputError(f"--sectors names none of the calls' sectors, which are: {found}")
+    others = [
+        Omission(call.id, f"another sector: {call.sector}")
+        for call in corpus.calls
+        if not wanted[call.sector]
+    ]
+    return replace(corpus, calls=tuple(call for call in corpus.calls if wanted[call.sector])), others
+
+
+def _model(trial: Trial, material: Material, flag: FlagClassifier) -> Model:
+    """That of the first seed."""
+    assert trial.setting is not None
+    run, (architecture, schedule) = trial.runs[0], trial.setting
+    record = Record.of(
+        trial.fold.split,
+        material.graphs,
+        schedule,
+        run.history,
+        seed=flag.seed,
+        graph_source=flag.graph_source(),
+    )
+    network = restored_network(run.weights, architecture, material.preparer.device)
+    return Model(network=network, preparer=material.preparer, record=record)
+
+
+def _model_folders(outcome: Outcome, models: list[Model]) -> Iterator[tuple[str, Model]]:
+    """The newest model of each sector, or of all."""
+    newest = {fold.sector: model for fold, model in zip(outcome.folds, models, strict=False)}
+    for number, (sector, model) in enumerate(newest.items(), 1):
+        yield (
+            "" if sector is None else "-".join([str(number), *re.findall(r"\w+", sector.lower())])[:60],
+            model,
+        )
 
 
 def run_study(
@@ -48,70 +93,82 @@ def run_study(
     rule: LabelRule | None = None,
     test_from: Day = None,
     test_until: Day = None,
+    experiment: Experiment | None = None,
     classifier: FlagClassifier | None = None,
     overwrite: bool = False,
 ) -> Study:
-    """Train FLAG and the baselines on the older calls, test them on the newer, and write to ``output``.
+    """Train each method on the older calls, test it on the newer, and write the results to ``output``.
 
-    ``classifier`` gives FLAG's settings, and is not changed. A study that was stopped resumes.
+    ``classifier`` gives FLAG's settings, and is not changed. A study that was stopped does the runs it lacks.
     """
-    folder = OutputFolder(Path(output), ("model", "predictions.csv", "results.json"))
-    folder.check(overwrite=overwrite)
-    flag = clone(classifier or FlagClassifier())
     started = time.monotonic()
-    dataset = build_dataset(flag.corpus(calls), prices=prices, rule=rule, until=as_date(test_until))
-    split = split_dataset(dataset, test=True, test_from=as_date(test_from), seed=flag.seed)
-    log.info(
-        "%d to train on, %d to validate, %d to test", *map(len, (split.train, split.validation, split.test))
+    folder = OutputFolder(Path(output), ("model", "predictions.csv", "report.html", "results.json"))
+    folder.check(overwrite=overwrite)
+    flag, experiment = clone(classifier or FlagClassifier()), experiment or Experiment()
+    first_day, last_day = as_date(test_from), as_date(test_until)
+    grids = {
+        name: experiment.settings(name, find_preset(flag.preset), flag.epochs) for name in experiment.names
+    }
+    on_graphs = any(METHODS[name].on_graphs for name in grids)
+    corpus, omissions = _of_sectors(flag.corpus(calls), experiment)
+    prices = None if prices is None else as_prices(prices)
+    preparer = cache(flag.preparer)
+    dataset = build_dataset(
+        corpus,
+        prices=prices,
+        rule=rule,
+        until=last_day,
+        before_reading=lambda calls: on_graphs and forecast(preparer(), calls),
     )
-    with flag.fitting(split):
-        found = {"flag": example_probabilities(flag.model_, split.test)}
-        seconds = {"flag": time.monotonic() - started}
-        for name, baseline in _BASELINES.items():
-            started = time.monotonic()
-            found[name] = baseline(split)
-            seconds[name] = time.monotonic() - started
-        metrics = {name: score(split.targets(split.test), each) for name, each in found.items()}
-        predictions = _predictions(split, found)
-        methods = {name: vars(metrics[name]) | {"seconds": round(seconds[name], 1)} for name in found}
+    folds, left_out = make_folds(dataset, experiment, test_from=first_day, seed=flag.seed)
+    omissions += left_out
+    report_omissions(omissions)
+    for fold in folds:
+        sizes = map(len, (fold.split.train, fold.split.validation, fold.split.test))
+        log.info("%s: %d to train on, %d to validate, %d to test", fold.name.capitalize(), *sizes)
+
+    used = {example.call.id: example for fold in folds for example in fold.split.examples}
+    material = Material(list(used.values()), preparer)
+    runner = Runner(
+        material=material, store=Store(flag.store), seeds=range(flag.seed, flag.seed + experiment.seeds)
+    )
+    # The cheapest go first, so that a mistake shows early.
+    trials = {name: [runner.trials(name, fold, grids[name]) for fold in folds] for name in reversed(grids)}
+    outcome = Outcome(folds, {name: trials[name] for name in grids}, prices)
+    models = [_model(trial, material, flag) for trial in outcome.chosen.get("flag", [])]
+    settings = {
+        **asdict(experiment),
+        "methods": experiment.names,
+        "preset": flag.preset if isinstance(flag.preset, str) else "custom",
+        "epochs": flag.epochs,
+        "seed": flag.seed,
+        "test_from": first_day,
+        "test_until": last_day,
+        **(preparer().description() if on_graphs or "lm" in grids else {}),
+        "graph_source": flag.graph_source(),
+        "documents_fingerprint": fingerprint([fold.split.contents() for fold in folds]),
+    }
+    results = outcome.results() | {
+        "corpus": describe_corpus(material, outcome.tested, with_graphs=on_graphs),
+        "explanations": find_patterns(outcome, models) if models else None,
+        "left_out": [omission._asdict() for omission in omissions],
+        "settings": settings,
+        **describe_machine(),
+        "seconds": round(time.monotonic() - started, 1),
+    }
+    text, predictions = json.dumps(results, indent=1, default=str, ensure_ascii=False), outcome.predictions()
+    if team().leads:
         with folder.staged(overwrite=overwrite) as staging:
-            flag.save(staging / "model")
-            (staging / "predictions.csv").write_text(to_csv(predictions), encoding="utf-8")
-            results = json.dumps(_results(split, flag.model_, methods), indent=2, default=str)
-            (staging / "results.json").write_text(results + "\n", encoding="utf-8")
-    return Study(metrics=metrics, predictions=predictions, classifier=flag, omissions=split.omissions)
-
-
-def _predictions(split: Split, found: dict[str, np.ndarray]) -> pl.DataFrame:
-    columns: dict[str, Any] = {
-        "id": [example.call.id for example in split.test],
-        "label": [example.label for example in split.test],
-    }
-    for name, probabilities in found.items():
-        columns |= probability_columns(name, probabilities, split.classes)
-    return pl.DataFrame(columns)
-
-
-def _describe(split: Split, examples: Sequence[Example]) -> dict[str, Any]:
-    dates = [example.call.date for example in examples if example.call.date]
-    return {
-        "documents": len(examples),
-        "by_class": np.bincount(split.targets(examples), minlength=len(split.classes)).tolist(),
-        "first_date": min(dates, default=None),
-        "last_date": max(dates, default=None),
-    }
-
-
-def _results(split: Split, model: Model, methods: dict[str, Any]) -> dict[str, Any]:
-    parts = {"train": split.train, "validation": split.validation, "test": split.test}
-    return {
-        "version": RESULTS_VERSION,
-        "methods": methods,
-        "classes": split.classes,
-        "label_rule": split.label_rule,
-        "split": {"by_date": split.by_date} | {name: _describe(split, part) for name, part in parts.items()},
-        "settings": dataclasses.asdict(model.preset) | {"seed": model.record.seed},
-        "training": {"best_epoch": best_epoch(model.record.history)["epoch"], "epochs": model.record.history},
-        "left_out": [omission._asdict() for omission in split.omissions],
-        "packages": {name: version(name) for name in ("finflag", "torch", "onnxruntime", "scikit-learn")},
-    }
+            (staging / "model").mkdir()  # Even with none to put there, an earlier study's must go.
+            for name, model in _model_folders(outcome, models):
+                model.save(staging / "model" / name)
+            files = {
+                "predictions.csv": to_csv(predictions),
+                "results.json": text + "\n",
+                "report.html": study_page(json.loads(text)),
+            }
+            for name, content in files.items():
+                (staging / name).write_text(content, encoding="utf-8")
+        with suppress(OSError):
+            (folder.path / "model").rmdir()
+    return Study(results=json.loads(text), predictions=predictions, omissions=omissions)

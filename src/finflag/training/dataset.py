@@ -3,7 +3,7 @@
 import dataclasses
 import datetime
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,8 @@ import numpy as np
 from finflag.archive import fingerprint
 from finflag.documents.call import Call
 from finflag.documents.corpus import Corpus
-from finflag.documents.duplicates import DuplicateFinder
+from finflag.documents.document import Document
+from finflag.documents.duplicates import DuplicateFinder, Signature
 from finflag.documents.omissions import Omission, nothing_readable, read_each, report_omissions, unreadable
 from finflag.documents.tickers import ticker_key
 from finflag.errors import InputError
@@ -30,6 +31,14 @@ class Example:
     window: tuple[datetime.date, datetime.date] | None
     move: float | None = None
     marks: tuple[str, ...] = ()  # By which a model knows the document again.
+    digest: str = ""  # Changes with anything that a method could read of the document.
+    words: int = 0
+    place: int = 0  # In the corpus.
+
+
+def in_reading_order(examples: Iterable[Example]) -> list[Example]:
+    """As they lie in their files, which is several times faster to read than by date."""
+    return sorted(examples, key=lambda example: example.place)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +87,9 @@ def _aligned(corpus: Corpus, labels: Iterable[Any]) -> list[Any]:
     return [by_id[call.id] for call in corpus.calls]
 
 
-def _loaded(source: Any) -> Prices:
+def as_prices(source: Any) -> Prices:
+    if isinstance(source, Prices):
+        return source
     prices = load_prices(source)
     for note in prices.notes:
         log.warning("%s", note)
@@ -92,10 +103,13 @@ def as_date(value: str | datetime.date | None) -> datetime.date | None:
         raise InputError(f"{value!r} is not a date; write it as 2019-01-31") from error
 
 
-def _marks(call: Call, text: str, priced: bool) -> tuple[str, ...]:
-    """Fingerprints of the text and, where they decide the label, of the ticker and date."""
-    day = [(ticker_key(call.ticker), call.date)] if priced and call.ticker else []
-    return tuple(fingerprint(part)[:16] for part in (text.split(), *day))
+def _described(example: Example, document: Document, place: int) -> Example:
+    """The marks are fingerprints of the text and, where they decide the label, of the ticker and date."""
+    call, words = example.call, document.text.split()
+    day = [(ticker_key(call.ticker), call.date)] if example.move is not None and call.ticker else []
+    marks = tuple(fingerprint(part)[:16] for part in (" ".join(words), *day))
+    digest = fingerprint(document.digest(), call.ticker, call.date)
+    return dataclasses.replace(example, marks=marks, digest=digest, words=len(words), place=place)
 
 
 def build_dataset(
@@ -105,8 +119,12 @@ def build_dataset(
     prices: Any = None,
     rule: LabelRule | None = None,
     until: datetime.date | None = None,
+    before_reading: Callable[[Sequence[Call]], object] = lambda calls: None,
 ) -> Dataset:
-    """Label the calls up to ``until``: by ``labels``, else by ``prices``, else by their column."""
+    """Label the calls up to ``until``: by ``labels``, else by ``prices``, else by their column.
+
+    ``before_reading`` is shown the labelled calls before the long pass over their texts.
+    """
     if prices is None and rule not in (None, LabelRule()):
         raise InputError("--horizon, --relative-to and --tradable need --prices")
     if prices is not None and labels is not None:
@@ -120,7 +138,7 @@ def build_dataset(
             corpus.calls, _column_labels(corpus.calls) if labels is None else _aligned(corpus, labels)
         )
     else:
-        entries = _from_prices(corpus.calls, prices if isinstance(prices, Prices) else _loaded(prices), rule)
+        entries = _from_prices(corpus.calls, as_prices(prices), rule)
     candidates = {}
     for entry in entries:
         if isinstance(entry, Omission):
@@ -130,20 +148,19 @@ def build_dataset(
         else:
             candidates[entry.call.id] = entry
 
+    calls = [each.call for each in candidates.values()]
+    before_reading(calls)
+    read = [
+        (_described(candidates[call.id], document, place), Signature.of(document))
+        for place, (call, document) in enumerate(read_each(track(calls, "Reading", len(calls)), omissions))
+    ]
     # Of two copies the older is kept, so that a call is never tested on after its own date has passed.
-    calls = sorted(
-        (each.call for each in candidates.values()), key=lambda call: call.date or datetime.date.max
-    )
     finder, examples = DuplicateFinder(), []
-    for call, document in read_each(track(calls, "Reading", len(calls)), omissions):
-        if twin := finder.original(call, document):
-            omissions.append(Omission(call.id, f"duplicate: the same as {twin}"))
+    for example, signature in sorted(read, key=lambda each: each[0].call.date or datetime.date.max):
+        if twin := finder.original(example.call, signature):
+            omissions.append(Omission(example.call.id, f"duplicate: the same as {twin}"))
         else:
-            examples.append(
-                dataclasses.replace(
-                    candidates[call.id], marks=_marks(call, document.text, prices is not None)
-                )
-            )
+            examples.append(example)
     if not examples:
         report_omissions(omissions)
         raise InputError(

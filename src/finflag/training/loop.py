@@ -3,10 +3,11 @@
 import copy
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -14,11 +15,18 @@ from torch import nn
 from torch.nn import functional
 
 from finflag.checkpoint import Checkpoint
+from finflag.devices import device_of, fast_products
 from finflag.errors import InputError, ModelError
 from finflag.progress import log, track
-from finflag.training.metrics import log_loss, score
+from finflag.team import team
+from finflag.training.metrics import score
 
 SECONDS_BETWEEN_CHECKPOINTS = 60
+_DOCUMENTS_TO_FILL_A_GPU = 8
+
+
+class DivergedError(ModelError):
+    """The loss is no longer a number."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,8 +43,13 @@ class Schedule:
     averaging: float = 0.0  # Validate and keep a running mean of the weights, over about this many epochs.
 
     def __post_init__(self) -> None:
-        if min(self.epochs, self.batch_size, self.least_steps) < 1 or self.learning_rate <= 0:
+        if (
+            min(self.epochs, self.batch_size, self.least_steps) < 1
+            or not min(self.learning_rate, self.clip) > 0
+        ):
             raise InputError("epochs, the batch size and the learning rate must be positive")
+        if min(self.weight_decay, self.averaging, self.patience or 0) < 0:
+            raise InputError("weight_decay, averaging and patience cannot be negative")
 
 
 @dataclass(frozen=True)
@@ -47,17 +60,46 @@ class Labelled:
     targets: np.ndarray
 
 
+class Fitted(NamedTuple):
+    history: list[dict[str, Any]]  # a record of each epoch
+    earlier_seconds: float  # spent before the run was resumed
+
+
+def loaded_ahead(load: Callable[[Sequence[int]], Any], batches: Sequence[Sequence[int]]) -> Iterator[Any]:
+    """Each batch is loaded while the one before it is in use."""
+    with ThreadPoolExecutor(1) as pool:
+        waiting = [pool.submit(load, batch) for batch in batches[:1]]
+        for number in range(len(batches)):
+            waiting += [pool.submit(load, batch) for batch in batches[number + 1 : number + 2]]
+            yield waiting.pop(0).result()
+
+
+def _inputs(network: nn.Module, documents: Labelled, batches: Sequence[Sequence[int]]) -> Iterator[Any]:
+    def load(batch: Sequence[int]) -> Any:
+        return documents.load(batch) if batch else None
+
+    # On a CPU the network itself keeps every core busy.
+    return map(load, batches) if device_of(network).type == "cpu" else loaded_ahead(load, batches)
+
+
 @torch.inference_mode()
 def probabilities(network: nn.Module, inputs: Any) -> np.ndarray:
-    return network.eval()(inputs).double().softmax(1).numpy()
+    return network.eval()(inputs).cpu().double().softmax(1).numpy()
+
+
+def all_probabilities(network: nn.Module, documents: Labelled) -> np.ndarray:
+    """[documents, classes]"""
+    size = 1 if device_of(network).type == "cpu" else _DOCUMENTS_TO_FILL_A_GPU
+    own = team().share(range(len(documents.targets)))
+    batches = [own[start : start + size] for start in range(0, len(own), size)]
+    rows = [row for inputs in _inputs(network, documents, batches) for row in probabilities(network, inputs)]
+    return np.stack(team().gather(rows))
 
 
 def _validate(network: nn.Module, validation: Labelled) -> dict[str, Any]:
-    targets = validation.targets
-    found = np.vstack([probabilities(network, validation.load([index])) for index in range(len(targets))])
-    metrics = score(targets, found)
+    metrics = score(validation.targets, all_probabilities(network, validation))
     return {
-        "validation_loss": log_loss(targets, found),
+        "validation_loss": metrics.log_loss,
         "validation_accuracy": metrics.accuracy,
         "validation_auc": metrics.auc,
         "collapsed": metrics.collapsed,
@@ -68,6 +110,24 @@ def best_epoch(history: Sequence[dict[str, Any]]) -> dict[str, Any]:
     return min(history, key=lambda epoch: epoch["validation_loss"])
 
 
+def batch_gradients(network: nn.Module, inputs: Any, targets: np.ndarray, batch_size: int) -> float:
+    """Set the gradients of a whole batch's mean loss, given this process's share of it. Returns that loss."""
+    device = device_of(network)
+    network.zero_grad()
+    loss = torch.zeros((), device=device)
+    if len(targets):
+        with fast_products(device, wanted=device.type != "cpu"):  # The CPU's kernel takes only floats.
+            scores = network(inputs).float()
+        wanted = torch.as_tensor(targets, device=device)
+        loss = functional.cross_entropy(scores, wanted, reduction="sum") / batch_size
+        loss.backward()
+    if team().size > 1:
+        for weight in network.parameters():
+            weight.grad = torch.zeros_like(weight) if weight.grad is None else weight.grad
+        team().add_up([loss.detach(), *(each.grad for each in network.parameters() if each.grad is not None)])
+    return loss.item()
+
+
 def fit(
     network: nn.Module,
     train: Labelled,
@@ -76,66 +136,72 @@ def fit(
     schedule: Schedule,
     seed: int,
     checkpoint_path: Path,
-) -> list[dict[str, Any]]:
-    """Leave ``network`` at its epoch of least validation loss, and return a record of each epoch.
+) -> Fitted:
+    """Leave ``network`` at its epoch of least validation loss.
 
     A run that finds its checkpoint goes on from there, and ends exactly as an unbroken one does.
     """
     optimiser = torch.optim.AdamW(
-        network.parameters(), lr=schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
+        network.parameters(),
+        lr=schedule.learning_rate,
+        weight_decay=schedule.weight_decay,
+        fused=device_of(network).type in ("cpu", "cuda"),
     )
-    best, average = copy.deepcopy(network), copy.deepcopy(network)
-    modules = {"network": network, "best": best, "average": average}
+    best, average = copy.deepcopy(network), copy.deepcopy(network) if schedule.averaging else None
+    modules = {"network": network, "best": best} | ({"average": average} if average else {})
     checkpoint = Checkpoint(path=checkpoint_path, modules=modules, optimiser=optimiser)
     position = checkpoint.restore()
     if position:
         log.info("Resuming after %d epochs and %d steps", len(position["history"]), position["step"])
     position = position or {"history": [], "step": 0, "loss": 0.0}
-    history = position["history"]
+    history, earlier_seconds = position["history"], position.get("seconds", 0.0)
     count = len(train.targets)
     steps = min(count, max(math.ceil(count / schedule.batch_size), schedule.least_steps))
-    saved = time.monotonic()
+    started = saved = time.monotonic()
+
+    def save() -> float:
+        if team().leads:
+            checkpoint.save(position | {"seconds": earlier_seconds + time.monotonic() - started})
+        return time.monotonic()
 
     while len(history) < schedule.epochs:
-        epoch = len(history) + 1
+        epoch, began = len(history) + 1, time.monotonic()
         if history and schedule.patience and epoch - best_epoch(history)["epoch"] > schedule.patience:
             break
-        batches = np.array_split(np.random.default_rng([seed, epoch]).permutation(count), steps)[
-            position["step"] :
-        ]
+        order = np.random.default_rng([seed, epoch]).permutation(count)
+        batches = np.array_split(order, steps)[position["step"] :]
+        shares = [team().share(batch.tolist()) for batch in batches]
         network.train()
-        for batch in track(batches, f"Epoch {epoch}", len(batches)):
-            loss = functional.cross_entropy(
-                network(train.load(batch.tolist())), torch.from_numpy(train.targets[batch])
-            )
-            if not loss.isfinite():
-                raise ModelError(f"training diverged in epoch {epoch}; lower the learning rate")
-            optimiser.zero_grad()
-            loss.backward()
-            nn.utils.clip_grad_norm_(network.parameters(), schedule.clip, foreach=True)
+        work = zip(batches, shares, _inputs(network, train, shares), strict=True)
+        for batch, share, inputs in track(work, f"Epoch {epoch}", len(batches)):
+            # Dropout follows the step, so no device's random state needs saving.
+            torch.manual_seed(hash((seed, epoch, position["step"], team().rank)))
+            loss = batch_gradients(network, inputs, train.targets[list(share)], len(batch))
+            if not math.isfinite(loss):
+                raise DivergedError(f"training diverged in epoch {epoch}; lower the learning rate")
+            nn.utils.clip_grad_norm_(network.parameters(), schedule.clip)
             optimiser.step()
             position["step"] += 1
-            position["loss"] += loss.item() * len(batch) / count
-            if schedule.averaging:
+            position["loss"] += loss * len(batch) / count
+            if average:
                 _blend(
                     average, network, min((epoch - 1) * steps + position["step"], schedule.averaging * steps)
                 )
             if time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS:
-                checkpoint.save(position)
-                saved = time.monotonic()
-        candidate = average if schedule.averaging else network
+                saved = save()
+        candidate = average or network
         history.append({"epoch": epoch, "train_loss": position["loss"], **_validate(candidate, validation)})
-        log.info(_EPOCH_LINE.format(**history[-1]))
+        log.info(_EPOCH_LINE.format(**history[-1], epochs=schedule.epochs, seconds=time.monotonic() - began))
         if best_epoch(history) is history[-1]:
             best.load_state_dict(candidate.state_dict())
         position |= {"step": 0, "loss": 0.0}
-        checkpoint.save(position)
+        saved = save()
     network.load_state_dict(best.state_dict())
-    return history
+    return Fitted(history, earlier_seconds)
 
 
 _EPOCH_LINE = (
-    "Epoch {epoch}: loss {train_loss:.4f}; "
+    "Epoch {epoch} of {epochs}, {seconds:.0f} s: loss {train_loss:.4f}; "
     "validation loss {validation_loss:.4f}, accuracy {validation_accuracy:.3f}"
 )
 

@@ -25,8 +25,17 @@ class Split:
     omissions: list[Omission]
     label_rule: dict[str, Any] | None
 
+    @property
+    def examples(self) -> list[Example]:
+        return self.train + self.validation + self.test
+
     def targets(self, examples: Sequence[Example]) -> np.ndarray:
         return class_numbers(examples, self.classes)
+
+    def contents(self) -> list[list[tuple[str, Any, float | None]]]:
+        """All that a method could learn from or be scored on, for naming a run."""
+        parts = self.train, self.validation, self.test
+        return [[(example.digest, example.label, example.move) for example in part] for part in parts]
 
 
 def class_numbers(examples: Sequence[Example], classes: Sequence[Any]) -> np.ndarray:
@@ -45,16 +54,27 @@ def _date(example: Example) -> datetime.date:
     return example.call.date
 
 
+def newest_start(examples: Sequence[Example], share: float = HELD_OUT_SHARE) -> datetime.date:
+    """The first day of the newest ``share`` of dated examples, a day never being divided."""
+    dates = sorted(example.call.date for example in examples if example.call.date)
+    start = dates[-max(1, round(share * len(dates)))]
+    return next((date for date in dates if date >= start and date > dates[0]), start)
+
+
+def goes_by_date(examples: Sequence[Example]) -> bool:
+    dates = [example.call.date for example in examples if example.call.date]
+    return 2 * len(dates) > len(examples) and len(set(dates)) > 1
+
+
 def _cut_by_date(
-    examples: list[Example], start: datetime.date | None, name: str, omissions: list[Omission]
+    examples: list[Example], start: datetime.date | float, name: str, omissions: list[Omission]
 ) -> tuple[list[Example], list[Example]]:
-    """Before and from ``start``; by default the newest fifth is held out, a day never being divided."""
+    """Before and from ``start``: a day, or the share to hold out."""
     dates = sorted(map(_date, examples))
     if not dates:
         return [], []
-    if start is None:
-        start = dates[-max(1, round(HELD_OUT_SHARE * len(dates)))]
-        start = next((date for date in dates if date >= start and date > dates[0]), start)
+    if not isinstance(start, datetime.date):
+        start = newest_start(examples, start)
     later = [example for example in examples if _date(example) >= start]
     if not later:
         raise InputError(
@@ -72,35 +92,44 @@ def _cut_by_date(
     return earlier, later
 
 
-def _cut_by_class(examples: list[Example], seed: int) -> tuple[list[Example], list[Example]]:
+def _cut_by_class(examples: list[Example], share: float, seed: int) -> tuple[list[Example], list[Example]]:
     by_class = defaultdict(list)
     for index in np.random.default_rng(seed).permutation(len(examples)):
         by_class[examples[index].label].append(examples[index])
     kept, held = [], []
     for members in by_class.values():
-        count = min(max(1, round(HELD_OUT_SHARE * len(members))), len(members) - 1)
+        count = min(max(1, round(share * len(members))), len(members) - 1)
         held += members[:count]
         kept += members[count:]
     return kept, held
 
 
 def split_dataset(
-    dataset: Dataset, *, test: bool, test_from: datetime.date | None = None, seed: int = 0
+    dataset: Dataset,
+    *,
+    test: bool,
+    test_from: datetime.date | None = None,
+    validation_share: float = HELD_OUT_SHARE,
+    seed: int = 0,
 ) -> Split:
     """Split by date where most documents have one; else at random, keeping the classes' shares."""
     omissions = list(dataset.omissions)
     dated = [example for example in dataset.examples if example.call.date]
     if test_from and not dated:
         raise InputError("--test-from needs dates, and no document has one")
-    by_date = bool(test_from) or (2 * len(dated) > len(dataset.examples) and len(set(map(_date, dated))) > 1)
+    by_date = bool(test_from) or goes_by_date(dataset.examples)
     if by_date:
         undated = (example.call.id for example in dataset.examples if not example.call.date)
         omissions += [Omission(name, "no date: the others are split by date") for name in undated]
-        rest, tested = _cut_by_date(dated, test_from, "test", omissions) if test else (dated, [])
-        train, validation = _cut_by_date(rest, None, "validation", omissions)
+        rest, tested = (
+            _cut_by_date(dated, test_from or HELD_OUT_SHARE, "test", omissions) if test else (dated, [])
+        )
+        train, validation = _cut_by_date(rest, validation_share, "validation", omissions)
     else:
-        rest, tested = _cut_by_class(dataset.examples, seed) if test else (dataset.examples, [])
-        train, validation = _cut_by_class(rest, seed)
+        rest, tested = (
+            _cut_by_class(dataset.examples, HELD_OUT_SHARE, seed) if test else (dataset.examples, [])
+        )
+        train, validation = _cut_by_class(rest, validation_share, seed)
     classes = sorted({example.label for example in train + validation + tested})
     if len(classes) > max(2, len(dataset.examples) // 2):
         raise InputError(f"the labels have {len(classes)} different values, too many to be classes")

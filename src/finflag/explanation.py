@@ -1,0 +1,87 @@
+"""Why a model scored one document as it did."""
+
+import html
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from finflag.documents.call import Call
+from finflag.explain.attribution import Explainer
+from finflag.explain.sentences import ScoredSentence, scored_sentences, strongest
+from finflag.files import write_atomically
+from finflag.model import Model, Record
+from finflag.reports.explanation_page import explanation_page
+from finflag.training.loop import probabilities
+
+TOP = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation:
+    """``probability`` is that of ``target``, and a sentence with a positive score raises it.
+
+    With two classes the target is the second, which is "up" for prices. With more it is the predicted one.
+    """
+
+    call: Call
+    prediction: Any
+    target: Any
+    probability: float
+    method: str
+    sentences: list[ScoredSentence] = field(repr=False)  # in the document's order
+    record: Record = field(repr=False)
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        """What to call the target, and its opposite."""
+        if self.record.label_rule:
+            return "up", "down"
+        classes = self.record.classes
+        return str(self.target), str(classes[0]) if len(classes) == 2 else "another class"
+
+    def top(self, direction: int = 1, count: int = TOP) -> list[ScoredSentence]:
+        """The sentences most for the target, or with ``direction`` -1 most against it."""
+        return [self.sentences[number] for number in strongest(self.sentences, direction, count)]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What ``--json`` prints. The top sentences each way have their concepts and relations."""
+        top = {number for direction in (1, -1) for number in strongest(self.sentences, direction, TOP)}
+        return {
+            "id": self.call.id,
+            **{name: getattr(self, name) for name in ("prediction", "target", "probability", "method")},
+            "sentences": [
+                each.summary() | (each.parts() if number in top else {})
+                for number, each in enumerate(self.sentences)
+            ],
+        }
+
+    def to_html(self) -> str:
+        return explanation_page(**vars(self), sides=self.sides)
+
+    def save_html(self, path: str | Path) -> None:
+        write_atomically(Path(path), self.to_html().encode(errors="replace"))
+
+    def _repr_html_(self) -> str:
+        """In a frame, so that the page's styles and the notebook's leave each other alone."""
+        style, page = "width:100%;height:760px;border:0", html.escape(self.to_html())
+        return (
+            f'<iframe title="Explanation" sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
+        )
+
+
+def explain_call(model: Model, call: Call, explainer: Explainer) -> Explanation:
+    document = call.read()
+    (prepared,) = model.preparer.prepare([document])
+    graph, classes = model.graph(prepared), model.record.classes
+    (found,) = probabilities(model.network, graph)
+    target = 1 if len(classes) == 2 else int(found.argmax())
+    attribution = explainer.attribute(model.network, graph, target)
+    return Explanation(
+        call=call,
+        prediction=classes[found.argmax()],
+        target=classes[target],
+        probability=float(found[target]),
+        method=explainer.method,
+        sentences=scored_sentences(document, prepared.analysis, graph, attribution),
+        record=model.record,
+    )

@@ -1,0 +1,51 @@
+"""The FLAG network with PyG's GAT, GCN, GGNN or PNA layers in place of GATv2: the paper's Table IX."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch_geometric.nn import GATConv, GatedGraphConv, GCNConv, PNAConv
+
+from finflag.graphs.document_graph import DocumentGraph
+from finflag.networks.flag import Architecture, FlagNetwork
+
+
+class PygNetwork(FlagNetwork):
+    """As in FLAG, each layer is given only the nodes and edges that can still reach a document node."""
+
+    def __init__(self, *, layer: str, inputs: int, classes: int, architecture: Architecture) -> None:
+        self.kind = layer
+        super().__init__(inputs=inputs, classes=classes, architecture=architecture)
+
+    def _new_layers(self) -> list[nn.Module]:
+        width, heads, layers = self.architecture.width, self.architecture.heads, self.architecture.layers
+        if self.kind == "ggnn":  # Every step shares the weights, and takes a mean, as in StockGNN.
+            return [GatedGraphConv(width, 1, aggr="mean")] * layers
+        aggregators, scalers = ["mean", "min", "max", "std"], ["identity", "amplification", "attenuation"]
+        new = {
+            "gat": lambda: GATConv(width, width // heads, heads, add_self_loops=False),
+            "gcn": lambda: GCNConv(width, width, normalize=False),
+            "pna": lambda: PNAConv(width, width, aggregators, scalers, deg=torch.ones(2)),
+        }[self.kind]
+        return [new() for _ in range(layers)]
+
+    def adapt(self, sample: DocumentGraph) -> None:
+        super().adapt(sample)
+        for layer in self.layers:
+            if isinstance(layer, PNAConv):  # Its scalers compare a node's degree with the usual one.
+                layer.aggr_module.avg_deg_log.fill_(np.log1p(np.diff(sample.starts)).mean())
+
+    def embed(self, graph: DocumentGraph, edge_mask: Tensor | None = None) -> Tensor:
+        device = self.centre.device
+        words = functional.linear(torch.as_tensor(graph.vectors, device=device), *self._input_map())
+        state = words.index_select(0, torch.as_tensor(graph.vector_rows, device=device))
+        # GCN weighs an edge by its ends' degrees in the whole graph, which a part of it would understate.
+        scales = torch.as_tensor(np.diff(graph.starts) ** -0.5, dtype=torch.float32, device=device)
+        for number, (layer, wiring) in enumerate(zip(self.layers, self.wirings(graph), strict=True)):
+            if number:
+                state = self._between(state.clone(), graph, number - 1)
+            ends = np.stack([graph.sources[: wiring.starts[-1]], wiring.targets])
+            edges = torch.as_tensor(ends, device=device)
+            weights = [scales[edges].prod(0)] if self.kind == "gcn" else []
+            state = layer(state[: len(wiring.rows)], edges, *weights)[: wiring.nodes]
+        return state

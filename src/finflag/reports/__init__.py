@@ -1,0 +1,1 @@
+"""Results and explanations as pages that work offline."""

@@ -1,0 +1,100 @@
+"""A study's trials as the contents of ``results.json`` and ``predictions.csv``."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from finflag.market.labels import LabelRule, label_calls
+from finflag.market.prices import Prices
+from finflag.scoring import probability_columns
+from finflag.study.bootstrap import SAMPLES, Bootstrap
+from finflag.study.comparison import compare, compare_groups, curves, quintiles
+from finflag.study.description import describe_fold, describe_trials
+from finflag.study.folds import Fold
+from finflag.study.methods import METHODS
+from finflag.study.runs import Trial, best_trial
+from finflag.study.verdict import verdict
+from finflag.training.metrics import score
+
+RESULTS_VERSION = 1
+
+
+class Outcome:
+    """The test documents of all folds together, each scored by the setting that its fold chose."""
+
+    def __init__(
+        self, folds: Sequence[Fold], trials: Mapping[str, list[list[Trial]]], prices: Prices | None
+    ) -> None:
+        self.folds, self.trials = folds, trials
+        self.split = folds[-1].split
+        self.chosen = {name: [best_trial(each) for each in by_fold] for name, by_fold in trials.items()}
+        self.tested = [example for fold in folds for example in fold.split.test]
+        self.targets = self.split.targets(self.tested)
+        self.found = {name: np.vstack([trial.test for trial in each]) for name, each in self.chosen.items()}
+        self.returns = self._returns(prices) if prices else None
+
+    def _returns(self, prices: Prices) -> pl.DataFrame:
+        rule, calls = LabelRule(**self.split.label_rule or {}), [example.call for example in self.tested]
+        kinds = {"reaction_return": False, "tradable_return": True}
+        return pl.DataFrame(
+            {
+                name: label_calls(calls, prices, replace(rule, tradable=each))["return"]
+                for name, each in kinds.items()
+            }
+        )
+
+    def predictions(self) -> pl.DataFrame:
+        calls = [example.call for example in self.tested]
+        columns: dict[str, Any] = {
+            "id": [call.id for call in calls],
+            "label": [each.label for each in self.tested],
+        }
+        for name, probabilities in self.found.items():
+            columns |= probability_columns(name, probabilities, self.split.classes)
+        for name in ("ticker", "date", "sector"):
+            if any(values := [getattr(call, name) for call in calls]):
+                columns[name] = values
+        if len(self.folds) > 1:
+            columns["fold"] = [fold.name for fold in self.folds for _ in fold.split.test]
+        return pl.DataFrame(columns).hstack([] if self.returns is None else self.returns)
+
+    def _details(self, name: str, bootstrap: Bootstrap) -> dict[str, Any]:
+        chosen, method, found = self.chosen[name], METHODS[name], self.found[name]
+        sizes = [len(trial.fold.split.validation) for trial in chosen]
+        by_seed = zip(*(trial.runs for trial in chosen), strict=True)
+        return {
+            "title": method.title,
+            "is_baseline": method.is_baseline,
+            "seconds": round(
+                sum(run.seconds for each in self.trials[name] for trial in each for run in trial.runs), 1
+            ),
+            "validation_loss": float(np.average([trial.validation_loss for trial in chosen], weights=sizes)),
+            "by_seed": [vars(score(self.targets, np.vstack([run.test for run in runs]))) for runs in by_seed],
+            **curves(self.targets, found),
+            "quintiles": None
+            if self.returns is None or name == "majority"
+            else quintiles(bootstrap, found[:, -1], self.returns),
+            "trials": describe_trials(self.trials[name]),
+        }
+
+    def results(self) -> dict[str, Any]:
+        bootstrap = Bootstrap(self.tested, self.targets)
+        methods = {
+            name: each | self._details(name, bootstrap)
+            for name, each in compare(bootstrap, self.found).items()
+        }
+        groups = self.tested, self.targets, self.found
+        return {
+            "version": RESULTS_VERSION,
+            "verdict": verdict(methods, clusters=bootstrap.clusters, priced=self.returns is not None),
+            "methods": methods,
+            "by_sector": compare_groups(*groups, lambda example: example.call.sector),
+            "by_year": compare_groups(*groups, lambda example: example.call.date and example.call.date.year),
+            "bootstrap": {"samples": SAMPLES, "clusters": bootstrap.clusters},
+            "classes": self.split.classes,
+            "label_rule": self.split.label_rule,
+            "folds": list(map(describe_fold, self.folds)),
+        }

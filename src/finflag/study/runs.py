@@ -1,0 +1,132 @@
+"""Running a method's grid on a fold. Each finished run is kept in the store, so none is done twice."""
+
+import time
+from dataclasses import dataclass, fields, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from finflag.archive import Archive, DamagedError, fingerprint
+from finflag.baselines.material import Material, Run
+from finflag.graphs.store import Store
+from finflag.model import weights_of
+from finflag.progress import log
+from finflag.study.folds import Fold
+from finflag.study.methods import METHODS, Formula, Setting
+from finflag.team import team
+from finflag.training.loop import DivergedError, all_probabilities
+from finflag.training.metrics import log_loss
+from finflag.training.splits import Split
+
+# Raise the version too when a change to a method gives other results: it is part of a run's key.
+RUN = Archive("study run", 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """One setting of a method on one fold, with a run for each seed. One that diverged has no runs."""
+
+    fold: Fold
+    setting: Setting | None
+    runs: list[Run]
+
+    @property
+    def validation(self) -> np.ndarray:
+        return np.mean([run.validation for run in self.runs], 0)
+
+    @property
+    def test(self) -> np.ndarray:
+        return np.mean([run.test for run in self.runs], 0)
+
+    @property
+    def validation_loss(self) -> float:
+        split = self.fold.split
+        return log_loss(split.targets(split.validation), self.validation) if self.runs else np.inf
+
+
+def best_trial(trials: list[Trial]) -> Trial:
+    return min(trials, key=lambda trial: trial.validation_loss)
+
+
+def _read(path: Path) -> Run | None:
+    try:
+        arrays, header = RUN.read(path)
+    except DamagedError:
+        return None
+    return Run(validation=arrays.pop("validation"), test=arrays.pop("test"), weights=arrays, **header)
+
+
+def _write(path: Path, run: Run) -> None:
+    header = dict(vars(run))
+    RUN.write(
+        path, header.pop("weights") | {part: header.pop(part) for part in ("validation", "test")}, header
+    )
+
+
+def _departures(setting: Setting | None) -> dict[str, Any]:
+    """The values that are not their classes' defaults, so that a new setting leaves old keys as they are."""
+    values = ((each, getattr(part, each.name)) for part in setting or () for each in fields(part))
+    return {each.name: value for each, value in values if value != each.default}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Runner:
+    material: Material
+    store: Store
+    seeds: range
+
+    def trials(self, name: str, fold: Fold, settings: list[Setting | None]) -> list[Trial]:
+        trials = []
+        for number, setting in enumerate(settings, 1):
+            try:
+                label = (
+                    f"{name} on {fold.name}" + (len(settings) > 1) * f", setting {number} of {len(settings)}"
+                )
+                runs = [
+                    self._run(name, fold.split, setting, seed, label)
+                    for seed in self.seeds[: None if setting else 1]
+                ]
+            except DivergedError as error:
+                log.warning("%s: %s", label, error)
+                runs = []
+            trials.append(Trial(fold=fold, setting=setting, runs=runs))
+        if not best_trial(trials).runs:
+            raise DivergedError(f"{name} diverged with every setting; lower the learning rate")
+        return trials
+
+    def _run(self, name: str, split: Split, setting: Setting | None, seed: int, label: str) -> Run:
+        recipe = self.material.preparer.recipe if METHODS[name].on_graphs or name == "lm" else None
+        contents = split.contents(), split.classes
+        key = fingerprint(RUN.version, version("finflag"), name, _departures(setting), seed, contents, recipe)
+        run = _read(self.store.run(key))
+        team().wait()  # All must have looked before the leader writes.
+        if run:
+            log.info("%s, seed %d: done before", label, seed)
+            return run
+        log.info("%s, seed %d", label, seed)
+        if METHODS[name].on_graphs:
+            _ = self.material.graphs  # Preparation serves every method, and is charged to none.
+        started = time.monotonic()
+        run = self._fit(name, split, setting, seed, self.store.checkpoint(key))
+        run = replace(run, seconds=run.seconds + time.monotonic() - started)
+        if team().leads:
+            _write(self.store.run(key), run)
+            self.store.checkpoint(key).unlink(missing_ok=True)
+        return run
+
+    def _fit(self, name: str, split: Split, setting: Setting | None, seed: int, checkpoint: Path) -> Run:
+        method = METHODS[name]
+        if isinstance(method, Formula):
+            return method.fit(self.material, split)
+        assert setting is not None
+        learner, device = method.learner(self.material, split, setting.shape), self.material.preparer.device
+        network, fitted = learner.train(setting.schedule, seed=seed, device=device, checkpoint=checkpoint)
+        return Run(
+            validation=all_probabilities(network, learner.labelled(split.validation)),
+            test=all_probabilities(network, learner.labelled(split.test)),
+            history=fitted.history,
+            seconds=fitted.earlier_seconds,
+            weights=weights_of(network) if name == "flag" else {},
+        )

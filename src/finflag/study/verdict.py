@@ -1,0 +1,92 @@
+"""What a study's figures allow one to say, in plain words."""
+
+from typing import Any
+
+from finflag.study.comparison import Figures
+
+FEWEST_CLUSTERS = 20
+
+
+def _gap(gain: dict[str, Any]) -> str:
+    low, high = gain["auc"]["interval"]
+    return f"{gain['auc']['difference']:+.3f} (95% interval {low:+.3f} to {high:+.3f})"
+
+
+def _side(gain: dict[str, Any]) -> int:
+    """1 where the interval lies above zero, -1 where below, and 0 where it holds zero."""
+    low, high = gain["auc"]["interval"]
+    return (low > 0) - (high < 0)
+
+
+def _signal(methods: Figures, target: str) -> tuple[str, str]:
+    """Only FLAG and the best on validation are asked: the luckiest of many would pass too often."""
+    readers = {name: each for name, each in methods.items() if name != "majority"}
+    favourite = min(readers.values(), key=lambda each: each["validation_loss"])
+    asked = [readers.get("flag", favourite), favourite]
+    shown = next((each for each in asked if _side(each["this_minus_majority"]) > 0), None)
+    method = shown or asked[0]
+    evidence = (
+        f"{method['title']} has an AUC of {method['auc']:.3f}, which differs from the majority class's by "
+        f"{_gap(method['this_minus_majority'])}."
+    )
+    return (
+        f"The text predicts {target}."
+        if shown
+        else f"This study does not show that the text predicts {target}.",
+        evidence,
+    )
+
+
+def _worth(methods: Figures) -> tuple[str, str]:
+    baselines = sorted(
+        (each for each in methods.values() if each["is_baseline"]), key=lambda each: -each["auc"]
+    )
+    rival = next((each for each in baselines if _side(each["flag_minus_this"]) <= 0), baselines[0])
+    side = _side(rival["flag_minus_this"])
+    evidence = (
+        f"FLAG's AUC is {methods['flag']['auc']:.3f}, against {rival['auc']:.3f} for the baseline "
+        f"“{rival['title']}”: a difference of {_gap(rival['flag_minus_this'])}."
+    )
+    claims = {
+        1: "FLAG beats every baseline in the study.",
+        0: "FLAG is no better than the baseline.",
+        -1: "FLAG is no better than the baseline: it is worse.",
+    }
+    if side == 0:
+        evidence += " The study cannot tell the two apart, nor rule out any gap within that interval."
+    return claims[side], evidence
+
+
+def _parse(gain: dict[str, Any]) -> str:
+    claims = {
+        1: "The AMR edges help",
+        0: "The AMR edges make no measurable difference",
+        -1: "The AMR edges do harm",
+    }
+    return f"{claims[_side(gain)]}: with them the AUC changes by {_gap(gain)}."
+
+
+def verdict(methods: Figures, *, clusters: int, priced: bool) -> dict[str, Any]:
+    """A ``headline``, and the ``evidence`` for it as sentences. Claims rest on the AUC's paired intervals."""
+    collapsed = [
+        f"{each['title']} collapsed: it gives every test document the same class."
+        for name, each in methods.items()
+        if each["collapsed"] and name != "majority"
+    ]
+    if len(methods) == 1:
+        return {"headline": "No method that reads the text was run.", "evidence": []}
+    if clusters < FEWEST_CLUSTERS or methods["majority"]["intervals"]["auc"] is None:
+        reason = (
+            f"An interval needs at least {FEWEST_CLUSTERS} separate days or undated documents, and several "
+            f"of each class. This test set has {clusters}, with {methods['majority']['documents']} documents."
+        )
+        return {"headline": "The test set is too small for a verdict.", "evidence": [reason, *collapsed]}
+    findings = [
+        _signal(methods, "the move" if priced else "the label"),
+        *([_worth(methods)] if "flag" in methods else []),
+    ]
+    gain = methods.get("flag-no-amr", {}).get("flag_minus_this")
+    return {
+        "headline": " ".join(claim for claim, _ in findings),
+        "evidence": [evidence for _, evidence in findings] + ([_parse(gain)] if gain else []) + collapsed,
+    }

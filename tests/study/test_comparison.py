@@ -1,0 +1,62 @@
+import datetime
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from finflag.documents.call import Call
+from finflag.study.bootstrap import Bootstrap
+from finflag.study.comparison import compare
+from finflag.study.methods import METHODS
+from finflag.study.verdict import verdict
+from finflag.training.dataset import Example
+
+RANDOM = np.random.default_rng(0)
+TARGETS = RANDOM.integers(2, size=400)
+NOISE = RANDOM.standard_normal((3, 400))
+
+
+def compared(targets, days, **scores):
+    dates = [datetime.date(2015, 1, 1) + datetime.timedelta(int(day)) for day in days]
+    bootstrap = Bootstrap(
+        [Example(call=Call("", date=date), label=0, window=None) for date in dates], targets
+    )
+    scores["majority"] = np.full(len(targets), 0.1)
+    return compare(bootstrap, {name: expit(np.column_stack([-each, each])) for name, each in scores.items()})
+
+
+def test_an_interval_is_as_wide_as_theory_says_and_copies_within_a_day_add_nothing():
+    scores = 2 * TARGETS - 1 + 2 * NOISE[0]
+    flag = compared(TARGETS, range(400), flag=scores)["flag"]
+    error = (flag["accuracy"] * (1 - flag["accuracy"]) / 400) ** 0.5
+    assert np.ptp(flag["intervals"]["accuracy"]) == pytest.approx(2 * 1.96 * error, rel=0.1)
+    copied = compared(TARGETS.repeat(4), np.arange(400).repeat(4), flag=scores.repeat(4))["flag"]
+    assert copied["intervals"]["auc"] == pytest.approx(flag["intervals"]["auc"])
+
+
+def test_differences_are_paired():
+    found = compared(TARGETS, range(400), flag=0.55 * TARGETS + NOISE[0], tfidf=0.5 * TARGETS + NOISE[0])
+    gain = found["tfidf"]["flag_minus_this"]["auc"]
+    assert gain["difference"] == found["flag"]["auc"] - found["tfidf"]["auc"]
+    assert gain["interval"][0] > 0
+    assert found["flag"]["intervals"]["auc"][0] < found["tfidf"]["auc"]
+
+
+@pytest.mark.parametrize(
+    ("flag", "tfidf", "headline"),
+    [
+        (2, 0.5, "The text predicts the move. FLAG beats every baseline in the study."),
+        (1, 1, "The text predicts the move. FLAG is no better than the baseline."),
+        (0, 2, "The text predicts the move. FLAG is no better than the baseline: it is worse."),
+        (
+            0,
+            0,
+            "This study does not show that the text predicts the move. FLAG is no better than the baseline.",
+        ),
+    ],
+)
+def test_the_verdict_follows_the_intervals(flag, tfidf, headline):
+    found = compared(TARGETS, range(400), flag=flag * TARGETS + NOISE[1], tfidf=tfidf * TARGETS + NOISE[2])
+    for name, each in found.items():
+        each |= {"title": name, "is_baseline": METHODS[name].is_baseline, "validation_loss": -each["auc"]}
+    assert verdict(found, clusters=400, priced=True)["headline"] == headline
