@@ -16,8 +16,9 @@ test: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist loadfile
 
 demo: install
 	$(BIN)/finflag demo -o $(DEMO) --overwrite
 	$(BIN)/finflag study $(DEMO)/made-up-calls.csv --prices $(DEMO)/made-up-prices.csv -o $(DEMO) --overwrite
+	$(BIN)/finflag explain $(DEMO)/made-up-call.txt --model $(DEMO) --html $(DEMO)/explanation.html

@@ -9,7 +9,9 @@ ROOT = Path(__file__).parent.parent
 
 def test_the_python_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    failed, tried = doctest.testfile(str(ROOT / "docs/python.md"), module_relative=False)
+    failed, tried = doctest.testfile(
+        str(ROOT / "docs/python.md"), module_relative=False, optionflags=doctest.ELLIPSIS
+    )
     assert (failed, tried > 5) == (0, True)
 
 
@@ -18,6 +20,6 @@ def test_the_python_examples_run(tmp_path, monkeypatch):
 )
 def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text(encoding="utf-8")):
-        target = (page.parent / name if name else page).read_text(encoding="utf-8")
+        target = (page.parent / name if name else page).read_text(encoding="utf-8", errors="replace")
         headings = re.findall(r"^#+ (.*)", re.sub("['`]", "", target).lower(), re.MULTILINE)
         assert not anchor or anchor.replace("-", " ") in headings

@@ -102,6 +102,4 @@ def demo(output: OutputFolder, overwrite: Overwrite = False) -> None:
     from finflag.study.made_up import write_made_up
 
     write_made_up(output, overwrite=overwrite)
-    log.info(
-        "Wrote made-up-calls.csv and made-up-prices.csv to %s. No company or price in them is real.", output
-    )
+    log.info("Wrote made-up calls, prices and one longer call to %s. Nothing in them is real.", output)

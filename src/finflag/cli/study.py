@@ -20,7 +20,6 @@ from finflag.cli.options import (
     option,
 )
 from finflag.cli.output import finish, show_study
-from finflag.documents.decoding import decode
 from finflag.errors import InputError
 from finflag.progress import log
 
@@ -29,9 +28,11 @@ _Values = Annotated[str | None, option(_PANEL, "One value, or several to choose 
 
 
 def _read_experiment(context: typer.Context, path: Path | None) -> Any:
-    """Make the file's entries the options' defaults, and return its grid."""
+    """Make the file's entries the options' defaults, and keep its grid in the context."""
     if path is None:
         return None
+    from finflag.documents.decoding import decode
+
     try:
         entries = tomllib.loads(decode(path.read_bytes()))
     except (tomllib.TOMLDecodeError, InputError) as error:

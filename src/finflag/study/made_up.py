@@ -2,6 +2,7 @@
 
 import datetime
 import random
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import polars as pl
 from finflag.files import OutputFolder
 from finflag.market.sessions import sessions
 
+SAMPLE_CALL = Path(__file__).with_name("made-up-call.txt")
 _COMPANIES = {
     "ZZBR": "Brindle Works",
     "ZZQU": "Quillon Freight",
@@ -103,6 +105,7 @@ def made_up_corpus(*, quarters: int = 20, seed: int = 0) -> tuple[pl.DataFrame, 
 
 def write_made_up(folder: Path, *, overwrite: bool = False) -> None:
     names = "made-up-calls.csv", "made-up-prices.csv"
-    with OutputFolder(folder, names).staged(overwrite=overwrite) as staging:
+    with OutputFolder(folder, (SAMPLE_CALL.name, *names)).staged(overwrite=overwrite) as staging:
+        shutil.copyfile(SAMPLE_CALL, staging / SAMPLE_CALL.name)
         for name, table in zip(names, made_up_corpus(), strict=True):
             table.write_csv(staging / name)
