@@ -120,6 +120,8 @@ def main():
             measure("finflag", product_seconds, task, number) for number in range(len(graphs))
         )
         print(f"{task.__name__:6}{'its products':14}{floor:7.3f} s")
+    for pool in pools.values():
+        pool.shutdown()
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from finflag.documents.tickers import ticker_key
 from finflag.training.metrics import log_loss
 from finflag.training.splits import Split
 
-PENALTIES = 1000.0, 300.0, 100.0, 30.0, 10.0, 3.0, 1.0, 0.3
+PENALTIES = 1000.0, 300.0, 100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03
 VECTOR_WEIGHTS = 0.2, 0.6
 EARLIER_CALLS = 4
 _LARGE_MOVE = 0.04

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from finflag.networks.kernel import attend, attend_backward
 from finflag.networks.plain import Wiring, messages, plain_layer
-from finflag.networks.products import affine, weight_gradient
+from finflag.networks.products import affine, affine_into, weight_gradient
 
 
 class Affine(NamedTuple):
@@ -28,34 +28,43 @@ def _by_head(tensor: Tensor, attention: Tensor) -> np.ndarray:
     return tensor.detach().numpy().reshape(-1, *attention.shape)
 
 
+def _attend(
+    wiring: Wiring,
+    source: Tensor,
+    target: Tensor,
+    output: Tensor,
+    mask: Tensor,
+    attention: Tensor,
+    bias: Tensor,
+) -> Tensor:
+    """Fill ``output``, and return the edges' weights. If it is the target, that has a row a node."""
+    weights = torch.empty(wiring.starts[-1], len(attention))
+    attend(
+        _by_head(source, attention),
+        _by_head(target, attention),
+        attention.detach().numpy(),
+        _by_head(bias, attention)[0],
+        *wiring,
+        np.arange(wiring.nodes, dtype=wiring.rows.dtype) if output is target else wiring.rows,
+        mask.detach().numpy(),
+        weights.numpy(),
+        _by_head(output, attention),
+        _threads(),
+    )
+    return weights
+
+
 class _Layer(torch.autograd.Function):
     """The products are inside too, so that both add into one gradient of the input."""
 
     @staticmethod
-    def forward(
-        context: Any, wants_gradients: bool, wiring: Wiring, inputs: Tensor, mask: Tensor, *parameters: Tensor
-    ) -> Tensor:
+    def forward(context: Any, wiring: Wiring, inputs: Tensor, mask: Tensor, *parameters: Tensor) -> Tensor:
         source_weight, source_bias, target_weight, target_bias, attention, bias = parameters
         sending, receiving = wiring.rows_read()
         source = affine(inputs[:sending], source_weight, source_bias)
         target = affine(inputs[:receiving], target_weight, target_bias)
-        weights = torch.empty(wiring.starts[-1], len(attention))
-        # A node has read its row of the target before it writes, and only a backward pass needs it again.
-        in_place = not wants_gradients and np.array_equal(
-            wiring.rows[: wiring.nodes], np.arange(wiring.nodes)
-        )
-        output = target if in_place else torch.empty(wiring.nodes, len(bias))
-        attend(
-            _by_head(source, attention),
-            _by_head(target, attention),
-            attention.detach().numpy(),
-            _by_head(bias, attention)[0],
-            *wiring,
-            mask.detach().numpy(),
-            weights.numpy(),
-            _by_head(output, attention),
-            _threads(),
-        )
+        output = torch.empty(wiring.nodes, len(bias))
+        weights = _attend(wiring, source, target, output, mask, attention, bias)
         context.wiring = wiring
         context.save_for_backward(
             inputs, mask, source_weight, target_weight, attention, source, target, weights
@@ -84,7 +93,7 @@ class _Layer(torch.autograd.Function):
             d_messages.numpy(),
             _threads(),
         )
-        _, _, wants_inputs, wants_mask, *wants_parameters = context.needs_input_grad
+        _, wants_inputs, wants_mask, *wants_parameters = context.needs_input_grad
         d_inputs = d_mask = None
         if wants_inputs:
             d_inputs = affine(d_source, source_weight.T)
@@ -95,15 +104,34 @@ class _Layer(torch.autograd.Function):
             d_mask = torch.zeros_like(mask)
             d_mask[: len(weights)] = (d_messages.T * weights).sum(1)
         if not any(wants_parameters):
-            return None, None, d_inputs, d_mask, *[None] * len(wants_parameters)
+            return None, d_inputs, d_mask, *[None] * len(wants_parameters)
         d_maps = [
             part for d in (d_source, d_target) for part in (weight_gradient(d, inputs[: len(d)]), d.sum(0))
         ]
-        return None, None, d_inputs, d_mask, *d_maps, d_attention, d_output.sum(0)
+        return None, d_inputs, d_mask, *d_maps, d_attention, d_output.sum(0)
 
 
 def fused_layer(wiring: Wiring, inputs: Tensor, mask: Tensor, *parameters: Tensor) -> Tensor:
-    return _Layer.apply(torch.is_grad_enabled(), wiring, inputs, mask, *parameters)
+    return _Layer.apply(wiring, inputs, mask, *parameters)
+
+
+def _lean_layer(
+    wiring: Wiring, inputs: Tensor, mask: Tensor, *parameters: Tensor, shared_rows: bool
+) -> Tensor:
+    """With no backward pass to come, two arrays will do: each node's output replaces its target.
+
+    Unless nodes share rows, the targets replace the inputs in turn.
+    """
+    sending, receiving = wiring.rows_read()
+    # NumPy's allocation reuses the last layer's memory, where torch's aligned one takes new pages.
+    source = torch.from_numpy(np.empty((len(wiring.rows), len(parameters[-1])), np.float32))[:sending]
+    if shared_rows:
+        target = affine_into(source[:receiving], inputs, *parameters[2:4])[wiring.rows[: wiring.nodes]]
+    affine_into(source, inputs, *parameters[:2])
+    if not shared_rows:
+        target = affine_into(inputs[:receiving], inputs, *parameters[2:4])
+    _attend(wiring, source, target, target, mask, *parameters[4:])
+    return target
 
 
 class GATv2(nn.Module):
@@ -127,9 +155,17 @@ class GATv2(nn.Module):
     def forward(
         self, inputs: Tensor, wiring: Wiring, mask: Tensor, *, before: Affine | None = None
     ) -> Tensor:
-        """[rows, width] to [nodes, width]. A map ``before`` is folded into the weights."""
-        layer = fused_layer if inputs.is_cpu else plain_layer
-        return layer(wiring, inputs, mask, *self._maps(before), self.attention, self.bias)
+        """[rows, width] to [nodes, width].
+
+        The first layer has a map ``before``, which is folded into the weights. In the others each node has
+        its own row of ``inputs``, which is overwritten when there are no gradients to compute.
+        """
+        arguments = wiring, inputs, mask, *self._maps(before), self.attention, self.bias
+        if not inputs.is_cpu:
+            return plain_layer(*arguments)
+        if torch.is_grad_enabled():
+            return fused_layer(*arguments)
+        return _lean_layer(*arguments, shared_rows=before is not None)
 
     def _maps(self, before: Affine | None) -> list[Tensor]:
         maps = [Affine(linear.weight, linear.bias) for linear in (self.source, self.target)]

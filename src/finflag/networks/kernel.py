@@ -23,18 +23,22 @@ def attend(
     starts: np.ndarray,
     sources: np.ndarray,
     rows: np.ndarray,
+    target_rows: np.ndarray,
     mask: np.ndarray,
     weights: np.ndarray,
     output: np.ndarray,
     threads: int,
 ) -> None:
-    """Fill ``weights``, and ``output`` for the first ``len(output)`` nodes."""
+    """Fill ``weights``, and ``output`` for the first ``len(output)`` nodes.
+
+    Node ``i`` has row ``target_rows[i]`` of ``target``, and has read it before it writes its output.
+    """
     nodes, heads, width = output.shape
     for thread in prange(threads):
         # Tasks are dealt out in turn, since the nodes with many edges all come first.
         for task in range(thread * _NODES_A_TASK, nodes, threads * _NODES_A_TASK):
             for node in range(task, min(task + _NODES_A_TASK, nodes)):
-                first, last, own = starts[node], starts[node + 1], rows[node]
+                first, last, own = starts[node], starts[node + 1], target_rows[node]
                 for edge in range(first, last):
                     row = rows[sources[edge]]
                     for head in range(heads):

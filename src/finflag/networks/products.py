@@ -8,6 +8,7 @@ from torch.nn import functional, grad
 
 # Given one long image, oneDNN's weight gradient is four times slower for some lengths than for others.
 _ROWS_AN_IMAGE = 256
+_ROWS_A_BLOCK = 768
 
 
 def _images(rows: Tensor, length: int) -> Tensor:
@@ -21,6 +22,14 @@ def affine(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         return functional.linear(rows, weight, bias)
     image = functional.conv2d(_images(rows, len(rows)), weight.contiguous()[:, :, None, None], bias)
     return image.permute(0, 2, 3, 1).reshape(len(rows), -1).contiguous()
+
+
+def affine_into(output: Tensor, rows: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """:func:`affine` of as many rows as ``output`` has, a block at a time. The two may be one array."""
+    for start in range(0, len(output), _ROWS_A_BLOCK):
+        block = slice(start, min(start + _ROWS_A_BLOCK, len(output)))
+        output[block] = affine(rows[block], weight, bias)
+    return output
 
 
 def weight_gradient(d_output: Tensor, rows: Tensor) -> Tensor:
