@@ -58,5 +58,10 @@ def test_differences_are_paired():
 def test_the_verdict_follows_the_intervals(flag, tfidf, headline):
     found = compared(TARGETS, range(400), flag=flag * TARGETS + NOISE[1], tfidf=tfidf * TARGETS + NOISE[2])
     for name, each in found.items():
-        each |= {"title": name, "is_baseline": METHODS[name].is_baseline, "validation_loss": -each["auc"]}
+        each |= {
+            "title": name,
+            "is_baseline": METHODS[name].is_baseline,
+            "validation_loss": -each["auc"],
+            "trials": [],
+        }
     assert verdict(found, clusters=400, priced=True)["headline"] == headline

@@ -20,6 +20,18 @@ def test_a_method_takes_its_own_grid_or_else_the_shared_one():
         name: len(experiment.settings(name, PRESETS["paper"])) for name in ("flag", "gcn", "lm", "tfidf")
     }
     assert counts == {"flag": 4, "gcn": 2, "lm": 1, "tfidf": 1}
+    own = Experiment(grid={"method": "flag", "learning-rate": [0.1, 0.2]})
+    assert [each.schedule.learning_rate for each in own.settings("flag-no-amr", PRESETS["paper"])] == [
+        0.1,
+        0.2,
+    ]
+
+
+def test_sectors_are_named_whole_and_a_misspelt_one_is_an_error():
+    known = {"Food", "Food, Drink", "Tools", None}
+    assert Experiment(sectors="tools, food, drink").choose_sectors(known) == {"Tools", "Food, Drink"}
+    with pytest.raises(FinflagError, match="no sector 'tols'"):
+        Experiment(sectors=["Food", "Tols"]).choose_sectors(known)
 
 
 @pytest.mark.parametrize(
@@ -100,6 +112,6 @@ def test_walking_forward_by_sector_leaks_nothing_and_loses_nothing():
     used = {each.call.id for fold in folds for each in fold.split.examples}
     assert sorted([*used, *(each.id for each in omissions)]) == sorted(each.call.id for each in examples)
     assert {(each.id, each.kind) for each in omissions} >= {
-        ("Tiny250", "sector too small"),
+        ("Tiny250", "sector cannot be split"),
         ("None3", "no sector"),
     }

@@ -42,7 +42,9 @@ def test_the_figures_follow_from_the_predictions(folder):
         results["by_year"]["2017"]["flag"]["accuracy"]
         == rows.filter(pl.col("date").dt.year() == 2017).select(right).item()
     )
-    top = rows.top_k(flag["quintiles"]["documents"][-1], by="flag")
+    top = rows.filter(
+        pl.col("flag").rank(descending=True).over("fold") <= (pl.len().over("fold") / 5).round()
+    )
     for kind in ("reaction_return", "tradable_return"):
         assert flag["quintiles"][kind]["means"][-1] == pytest.approx(top[kind].mean())
     assert ((rows["reaction_return"] > 0) == rows["label"]).all()
@@ -136,3 +138,17 @@ def test_the_command_line_overrides_the_file(tmp_path, finflag):
     assert list(methods) == ["flag", "majority"]
     settings = [trial["setting"] for trial in methods["flag"]["trials"]]
     assert [(each["layers"], each["width"], each["epochs"]) for each in settings] == [(1, 8, 1), (2, 8, 1)]
+
+
+def test_folds_base_rates_are_no_signal_and_a_left_out_label_is_no_class(tmp_path):
+    sectors = ["A", "B"] * 60
+    labels = [int((number % 8 < 2) == (sector == "A")) for number, sector in enumerate(sectors)]
+    calls = planted.table(120, ["flat"]).with_columns(label=pl.Series(labels), sector=pl.Series(sectors))
+    stray = pl.DataFrame({"text": ["It has no date."], "label": [7], "sector": ["A"]})
+    experiment = Experiment(methods="flag", by_sector=True, grid=SMALL | {"layers": 1, "voices": False})
+    results = run_study(pl.concat([calls, stray], how="diagonal"), tmp_path, experiment=experiment).results
+    assert results["classes"] == [0, 1]
+    assert [each["auc"] for each in results["methods"].values()] == [0.5, 0.5]
+    assert results["methods"]["majority"]["accuracy"] == 0.75
+    assert results["verdict"]["headline"].startswith("This study does not show")
+    assert "FLAG collapsed in 2 of 2 folds" in results["verdict"]["evidence"][-1]

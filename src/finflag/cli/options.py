@@ -100,7 +100,11 @@ def _rule(
     relative_to: Annotated[str | None, option("Labels", "Subtract this index's return.", "TICKER")] = None,
     tradable: Annotated[
         bool,
-        typer.Option("--tradable", help="Start at the first close after the call.", rich_help_panel="Labels"),
+        typer.Option(
+            "--tradable/--no-tradable",
+            help="Start at the first close after the call.",
+            rich_help_panel="Labels",
+        ),
     ] = False,
 ) -> Any:
     from finflag.market.labels import LabelRule

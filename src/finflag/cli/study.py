@@ -81,11 +81,15 @@ def _experiment(
     ] = None,
     seeds: Annotated[int, option(_PANEL, "Train each network so many times, and average.")] = 1,
     by_sector: Annotated[
-        bool, typer.Option("--by-sector", help="A model for each sector.", rich_help_panel=_PANEL)
+        bool,
+        typer.Option("--by-sector/--no-by-sector", help="A model for each sector.", rich_help_panel=_PANEL),
     ] = False,
     sectors: Annotated[str | None, option(_PANEL, "Use only these sectors' calls.", "A,B")] = None,
     walk_forward: Annotated[
-        bool, typer.Option("--walk-forward", help="Train anew for each test year.", rich_help_panel=_PANEL)
+        bool,
+        typer.Option(
+            "--walk-forward/--no-walk-forward", help="Train anew for each test year.", rich_help_panel=_PANEL
+        ),
     ] = False,
     validation_share: Annotated[float, option(_PANEL, "Of the calls before the test period.")] = 0.2,
     learning_rate: _Values = None,

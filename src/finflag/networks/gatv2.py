@@ -160,12 +160,12 @@ class GATv2(nn.Module):
         The first layer has a map ``before``, which is folded into the weights. In the others each node has
         its own row of ``inputs``, which is overwritten when there are no gradients to compute.
         """
-        arguments = wiring, inputs, mask, *self._maps(before), self.attention, self.bias
+        tensors = [inputs, mask, *self._maps(before), self.attention, self.bias]
         if not inputs.is_cpu:
-            return plain_layer(*arguments)
+            return plain_layer(wiring, *tensors)
         if torch.is_grad_enabled():
-            return fused_layer(*arguments)
-        return _lean_layer(*arguments, shared_rows=before is not None)
+            return fused_layer(wiring, *tensors)
+        return _lean_layer(wiring, *tensors, shared_rows=before is not None)
 
     def _maps(self, before: Affine | None) -> list[Tensor]:
         maps = [Affine(linear.weight, linear.bias) for linear in (self.source, self.target)]

@@ -45,7 +45,7 @@ def _forest(rows: list[dict[str, Any]], title: str, reference: float, labelled: 
     base = alt.Chart(_data(rows)).encode(
         alt.Y("method:N", sort=None, title=None, axis=alt.Axis(labels=labelled)), _COLOUR
     )
-    across = alt.X("low:Q", title=title).scale(zero=False).axis(tickCount=5)
+    across = alt.X("low:Q", title=title).scale(zero=False, padding=12).axis(tickCount=5)
     line = alt.Chart(_data([{"at": reference}])).mark_rule(strokeDash=[4, 3], color="#222").encode(x="at:Q")
     dots = base.mark_point(filled=True, size=70, opacity=1).encode(x="value:Q")
     return (base.mark_rule(size=2).encode(across, x2="high:Q") + dots + line).properties(
@@ -68,9 +68,12 @@ def intervals(methods: Methods) -> Markup:
 
 def _panels(rows: list[dict[str, Any]], *layers: Any, scales: Any = "shared") -> Markup:
     """A small chart for each method, in the order of the rows."""
-    layered = alt.layer(*layers, data=_data(rows)).properties(width=180, height=150)
-    titles = alt.Facet("method:N", sort=list(dict.fromkeys(row["method"] for row in rows)), title=None)
-    faceted = layered.facet(titles, columns=4).resolve_scale(x=scales, y=scales)
+    titles = list(dict.fromkeys(row["method"] for row in rows))
+    width, height = (380, 220) if len(titles) <= 2 else (185, 160)
+    layered = alt.layer(*layers, data=_data(rows)).properties(width=width, height=height)
+    faceted = layered.facet(alt.Facet("method:N", sort=titles, title=None), columns=4).resolve_scale(
+        x=scales, y=scales
+    )
     return _svg(faceted.resolve_axis(x="independent"))
 
 

@@ -21,7 +21,9 @@ from finflag.search.catalogue import Catalogue, unit_vectors, updated
 from finflag.search.matching import Meaning, Weights, agreement
 from finflag.search.query import Hit, Query
 
-CANDIDATES = 100
+NEAREST = 5000
+CANDIDATES = 150
+_ALL_WORDS = 0.4  # What having every one of the query's words adds to a cosine, in choosing the candidates.
 
 
 def _stamp(path: Path, reading: ReadOptions | None) -> str:
@@ -49,9 +51,9 @@ class SearchIndex:
     ) -> None:
         self._source, self._reading = calls, reading
         path = as_path(calls)
-        stamp = _stamp(path.resolve(), reading) if path else None
+        stamp = _stamp(path.absolute(), reading) if path else None
         self._preparer = Preparer(store=Store(store), device=device)
-        file = path and self._preparer.store.index(fingerprint(path.resolve(), self._preparer.recipe))
+        file = path and self._preparer.store.index(fingerprint(path.absolute(), self._preparer.recipe))
         catalogue = Catalogue.load(file) if file else None
         if catalogue is None or catalogue.stamp != stamp:
             catalogue = updated(catalogue, load_corpus(calls, reading), self._preparer, stamp)
@@ -73,8 +75,10 @@ class SearchIndex:
         (asked,) = self._preparer.analyse([split_words(query.text)])
         vectors = asked.vectors.floats()
         by_graph = query.ranking == "graph"
-        nearest = self._nearest(unit_vectors(vectors[-1:]), query, max(query.top, by_graph * CANDIDATES))
+        nearest = self._nearest(unit_vectors(vectors[-1:]), query, max(query.top, by_graph * NEAREST))
         meaning = Meaning(asked.graph, vectors[np.unique(asked.anchors, return_inverse=True)[1]])
+        if by_graph:
+            nearest = self._candidates(nearest, meaning, max(query.top, CANDIDATES))
         scored = []
         for owner in np.unique(self._owners[list(nearest)]).tolist():
             analysis = self._analysis(owner)
@@ -99,6 +103,14 @@ class SearchIndex:
         only = faiss.SearchParameters(sel=faiss.IDSelectorBitmap(bits))
         (cosines,), (rows,) = self._catalogue.vectors.search(vector, min(count, len(self)), params=only)
         return {row: cosine for row, cosine in zip(rows.tolist(), cosines.tolist(), strict=True) if row >= 0}
+
+    def _candidates(self, nearest: dict[int, float], meaning: Meaning, count: int) -> dict[int, float]:
+        """Reading graphs is slow, and the very nearest sentences often share only the query's topic."""
+        rows, promise = np.array(list(nearest), int), np.array(list(nearest.values()))
+        texts, patterns = self._catalogue.sentences["text"].gather(rows), meaning.spellings()
+        for pattern in patterns:
+            promise += _ALL_WORDS / len(patterns) * texts.str.contains(pattern).to_numpy()
+        return {row: nearest[row] for row in rows[np.argsort(-promise, kind="stable")[:count]].tolist()}
 
     def _analysis(self, owner: int) -> Analysis:
         call = self._catalogue.calls.row(owner, named=True)

@@ -1,5 +1,6 @@
 """How far a sentence's AMR says what a query's does: the same concepts, roles and polarity."""
 
+import re
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -10,17 +11,16 @@ from finflag.amr.graph import SentenceGraph
 from finflag.amr.lexicon import stem
 
 # Word vectors put opposites side by side, and much of a call is about which way something moved.
-_RISING = (
-    "raise rise increase grow gain boost lift climb expand improve strengthen strong accelerate high up help"
-)
-_FALLING = (
-    "cut lower reduce decrease decline fall drop shrink weaken weak soft slow decelerate low down lose hurt"
-)
+_RISING = """raise rise increase grow gain boost lift climb expand improve strengthen strong accelerate
+high up upward upgrade jump surge help"""
+_FALLING = """cut lower reduce decrease decline fall drop shrink weaken weak soft slow decelerate low down
+downward downgrade slash deteriorate lose hurt"""
 _DIRECTIONS = dict.fromkeys(_RISING.split(), 1) | dict.fromkeys(_FALLING.split(), -1)
-_DENIALS = {"avoid", "deny", "fail", "prevent", "refuse", "rule-out", "lack"}
+_DENIALS = {"avoid", "deny", "fail", "prevent", "refuse", "rule-out", "lack", "stop", "cease"}
 # Roles that carry a negation down to what they point at: "no plans to cut" denies the cut.
 _SCOPE = {"ARG1", "ARG2", "purpose", "domain"}
 _STRUCTURE = {"and", "or", "multi-sentence", "name", "thing", "person", "company", "country", "ever", "any"}
+_UNRELATED = 0.3  # The cosine of two words' vectors that have nothing in common.
 _PRONOUNS = {"we", "i", "it", "they", "you", "this", "that"}
 
 
@@ -29,8 +29,9 @@ class Weights:
     """What each finding adds to the cosine of the sentence vectors."""
 
     concepts: float = 0.4
-    contradiction: float = -0.5
-    swap: float = -0.5
+    relations: float = 0.3
+    contradiction: float = -0.8
+    swap: float = -0.8
 
 
 class Meaning:
@@ -38,6 +39,7 @@ class Meaning:
 
     def __init__(self, graph: SentenceGraph, vectors: np.ndarray) -> None:
         names = [stem(node.label).strip('"').lower() for node in graph.nodes]
+        self.links = [(source, target) for source, _, target in graph.edges]
         self._children: list[list[tuple[str, int]]] = [[] for _ in names]
         for source, role, target in graph.edges:
             # "Supplier" is a person who supplies: what makes it that person belongs under it.
@@ -48,6 +50,7 @@ class Meaning:
             source for source, role, target in graph.edges if role == "polarity" and names[target] == "-"
         }
         denying |= {node for node, name in enumerate(names) if name in _DENIALS}
+        denying |= {source for source, _, target in graph.edges if names[target] == "no-longer"}
         self.nodes = [node for node, name in enumerate(names) if name not in _STRUCTURE and name != "-"] or [
             graph.root
         ]
@@ -69,6 +72,25 @@ class Meaning:
                     found[child] = found[node] or role
                     queue.append(child)
         return found
+
+    def near(self, place: int) -> set[int]:
+        """The content nodes within two edges, whichever way those point."""
+        reached = {self.nodes[place]}
+        for _ in range(2):
+            reached |= {end for ends in self.links if not reached.isdisjoint(ends) for end in ends}
+        return {other for other, node in enumerate(self.nodes) if node in reached} - {place}
+
+    def importance(self) -> np.ndarray:
+        return np.array([0.25 if name in _PRONOUNS else 1 for name in self.names])
+
+    def spellings(self) -> list[str]:
+        """For each concept but pronouns, a pattern for the words that may stand for it."""
+        patterns = []
+        for name, direction in zip(self.names.tolist(), self.directions, strict=True):
+            words = [name.partition("-")[0], *(word for word, way in _DIRECTIONS.items() if way == direction)]
+            starts = (re.escape(word.rstrip("ey") or word) + r"\b" * (len(word) < 3) for word in words)
+            patterns += [rf"(?i)\b(?:{'|'.join(starts)})"] * (name not in _PRONOUNS)
+        return patterns
 
     def is_negated(self, places: np.ndarray) -> bool:
         """Whether an odd number of denials reach these content nodes."""
@@ -102,21 +124,38 @@ def _swap(query: Meaning, sentence: Meaning, partners: dict[int, int], likeness:
     return surest
 
 
+def _relations(query: Meaning, sentence: Meaning, partners: dict[int, int], likeness: np.ndarray) -> float:
+    """How well the concepts that belong together in the query do so in the sentence."""
+    importance, kept, total = query.importance(), 0.0, 0.0
+    for first in range(len(query.nodes)):
+        neighbours = sentence.near(partners[first]) if first in partners else set()
+        for second in query.near(first):
+            total += (weight := importance[first] * importance[second])
+            if partners.get(second) in neighbours:
+                kept += weight * likeness[first, partners[first]] * likeness[second, partners[second]]
+    return kept / total if total else 0.0
+
+
 def findings(query: Meaning, sentence: Meaning) -> dict[str, float]:
     """A figure from 0 to 1 for each of :class:`Weights`."""
     moves = np.outer(query.directions, sentence.directions)
-    likeness = np.maximum((query.vectors @ sentence.vectors.T).clip(0), 0.9 * (moves > 0))
+    likeness = np.maximum(
+        ((query.vectors @ sentence.vectors.T - _UNRELATED) / (1 - _UNRELATED)).clip(0), 0.9 * (moves > 0)
+    )
     likeness[query.names[:, None] == sentence.names] = 1
     # An opposite is matched too, where nothing agrees, so that it can be found out.
     asked, said = linear_sum_assignment(np.maximum(likeness, 0.7 * (moves < 0)), maximize=True)
-    importance = np.array([0.25 if name in _PRONOUNS else 1 for name in query.names])
+    importance = query.importance()
+    partners = dict(zip(asked.tolist(), said.tolist(), strict=True))
     concepts = float(importance[asked] @ likeness[asked, said] / importance.sum())
+    relations = _relations(query, sentence, partners, likeness)
     telling = importance[asked] == importance[asked].max()
     denied = query.is_negated(asked[telling]) != sentence.is_negated(said[telling])
     return {
         "concepts": concepts,
-        "contradiction": concepts * (denied or bool((moves[asked, said] < 0).any())),
-        "swap": _swap(query, sentence, dict(zip(asked.tolist(), said.tolist(), strict=True)), likeness),
+        "relations": relations,
+        "contradiction": (concepts + relations) / 2 * (denied or bool((moves[asked, said] < 0).any())),
+        "swap": _swap(query, sentence, partners, likeness),
     }
 
 

@@ -26,8 +26,10 @@ def interval(samples: np.ndarray) -> Interval | None:
 class Bootstrap:
     """Every method meets the same samples, so differences are paired. An undated document is drawn alone."""
 
-    def __init__(self, examples: Sequence[Example], targets: np.ndarray) -> None:
-        self.targets = targets
+    def __init__(
+        self, examples: Sequence[Example], targets: np.ndarray, folds: np.ndarray | None = None
+    ) -> None:
+        self.targets, self.folds = targets, folds
         days = [str(example.call.date or f"#{number}") for number, example in enumerate(examples)]
         self._clusters = np.unique(days, return_inverse=True)[1]
         self.clusters = int(self._clusters.max()) + 1
@@ -42,7 +44,10 @@ class Bootstrap:
         return np.array_split(draws.astype(np.uint8)[:, self._clusters], blocks)
 
     def scores(self, probabilities: np.ndarray) -> dict[str, np.ndarray]:
-        blocks = [weighted_scores(self.targets, probabilities, each.astype(float)) for each in self._weights]
+        blocks = [
+            weighted_scores(self.targets, probabilities, each.astype(float), self.folds)
+            for each in self._weights
+        ]
         return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
 
     def means(self, values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_curve
 
 from finflag.study.bootstrap import Bootstrap, interval
 from finflag.training.dataset import Example
-from finflag.training.metrics import calibration, quantile_groups, score
+from finflag.training.metrics import calibration, percentiles, quantile_groups, score
 
 QUINTILES = 5
 _ROC_POINTS = 101
@@ -20,7 +20,7 @@ Figures = dict[str, dict[str, Any]]
 
 def compare(bootstrap: Bootstrap, found: Found) -> Figures:
     """Metrics with intervals, and paired differences: FLAG over each method, and each over the majority."""
-    metrics = {name: vars(score(bootstrap.targets, each)) for name, each in found.items()}
+    metrics = {name: vars(score(bootstrap.targets, each, bootstrap.folds)) for name, each in found.items()}
     samples = {name: bootstrap.scores(each) for name, each in found.items()}
 
     def gain(name: str, other: str) -> dict[str, Any] | None:
@@ -47,24 +47,29 @@ def compare(bootstrap: Bootstrap, found: Found) -> Figures:
 
 
 def compare_groups(
-    examples: Sequence[Example], targets: np.ndarray, found: Found, group: Callable[[Example], Any]
+    examples: Sequence[Example],
+    targets: np.ndarray,
+    folds: np.ndarray,
+    found: Found,
+    group: Callable[[Example], Any],
 ) -> dict[str, Figures]:
     groups = np.array([str(group(example) or "") for example in examples])
     figures = {}
     for name in filter(None, np.unique(groups).tolist()):
         members = np.flatnonzero(groups == name).tolist()
-        bootstrap = Bootstrap([examples[each] for each in members], targets[members])
+        bootstrap = Bootstrap([examples[each] for each in members], targets[members], folds[members])
         figures[name] = compare(bootstrap, {method: each[members] for method, each in found.items()})
     return figures
 
 
-def curves(targets: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]:
+def curves(targets: np.ndarray, probabilities: np.ndarray, folds: np.ndarray) -> dict[str, Any]:
     """``roc`` is the true positive rate at even steps of the false one: with more classes, their mean."""
     present = np.unique(targets)
     ranked = [] if len(present) < 2 else [1] if probabilities.shape[1] == 2 else present
     steps = np.linspace(0, 1, _ROC_POINTS)
     rates = [
-        np.interp(steps, *roc_curve(targets == each, probabilities[:, each].round(7))[:2]) for each in ranked
+        np.interp(steps, *roc_curve(targets == each, percentiles(probabilities[:, each], folds))[:2])
+        for each in ranked
     ]
     return {
         "calibration": [each._asdict() for each in calibration(targets, probabilities)],
@@ -74,7 +79,7 @@ def curves(targets: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]:
 
 def quintiles(bootstrap: Bootstrap, up: np.ndarray, returns: pl.DataFrame) -> dict[str, Any] | None:
     """The mean of each column of ``returns`` in each fifth by score. None where ties leave a fifth empty."""
-    groups = quantile_groups(up, QUINTILES)
+    groups = quantile_groups(up, QUINTILES, bootstrap.folds)
     if len(np.unique(groups)) < QUINTILES:
         return None
     figures: dict[str, Any] = {"documents": np.bincount(groups).tolist()}

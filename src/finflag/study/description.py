@@ -111,5 +111,5 @@ def describe_machine() -> dict[str, Any]:
             packages[name] = version(name)
     return {
         "packages": packages,
-        "machine": f"{platform.system()} {platform.machine()}, {torch.get_num_threads()} threads",
+        "machine": f"{platform.system()} {platform.machine()}, threads: {torch.get_num_threads()}",
     }

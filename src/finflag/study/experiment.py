@@ -31,6 +31,10 @@ def _method_names(value: str | Sequence[str]) -> list[str]:
     return [name for name in METHODS if name in names or "all" in names]
 
 
+def _with_underscores(grid: Grid) -> Grid:
+    return {key.replace("-", "_"): values for key, values in grid.items()}
+
+
 def _check_grid(grid: Grid) -> None:
     names = _method_names(grid.get("method", "all"))
     known: dict[str, Any] = {}
@@ -83,14 +87,31 @@ class Experiment:
         for grid in (*_listed(self.grid), self.overrides):
             if not isinstance(grid, Mapping):
                 raise InputError(f"a grid is a table of settings and their values, not {grid!r}")
-            _check_grid(grid)
+            _check_grid(_with_underscores(grid))
 
     @property
     def names(self) -> list[str]:
         return _method_names([*_names(self.methods), "majority"])
 
-    def wants(self, sector: str | None) -> bool:
-        return not self.sectors or set(_names(sector or "?")) <= set(_names(self.sectors))
+    def choose_sectors(self, known: set[str | None]) -> set[str | None]:
+        if not (asked := _names(self.sectors)):
+            return known
+        rest, chosen = f",{','.join(asked)},", set[str | None]()
+        for sector in sorted(filter(None, known), key=len, reverse=True):  # A name may itself hold commas.
+            if (name := f",{','.join(_names(sector))},") in rest:
+                rest = rest.replace(name, ",")
+                chosen |= {each for each in known if each and _names(each) == _names(sector)}
+        if unknown := _names(rest):
+            names = "; ".join(sorted(filter(None, known))) or "none"
+            raise InputError(f"--sectors: there is no sector {unknown[0]!r}. The calls have: {names}")
+        return chosen
+
+    def _grids(self, name: str) -> list[Grid]:
+        grids = list(map(_with_underscores, _listed(self.grid)))
+        own = [grid for grid in grids if name in _method_names(grid.get("method", ()))]
+        if name == "flag-no-amr":  # The edges must be all that tells it from FLAG.
+            return own or self._grids("flag")
+        return own or [grid for grid in grids if "method" not in grid] or [{}]
 
     def settings(self, name: str, preset: Preset, epochs: int | None = None) -> list[Setting | None]:
         """The method's grid, spelt out. With ``epochs``, every network runs exactly so many."""
@@ -99,12 +120,10 @@ class Experiment:
             return [None]
         for module in method.needs:
             require(module, f"the method {name}")
-        grids = _listed(self.grid)
-        own = [grid for grid in grids if name in _method_names(grid.get("method", ()))]
         exact = {"epochs": epochs, "patience": None} if epochs is not None else {}
         found: list[Setting | None] = []
-        for grid in own or [grid for grid in grids if "method" not in grid] or [{}]:
-            whole = {**grid, **self.overrides, **exact, **dict(method.fixed)}
+        for grid in self._grids(name):
+            whole = {**grid, **_with_underscores(self.overrides), **exact, **dict(method.fixed)}
             for values in product(*map(_listed, whole.values())):
                 found.append(method.default(preset).changed(dict(zip(whole, values, strict=True))))
         return list(dict.fromkeys(found))

@@ -43,7 +43,6 @@ def make_folds(
     """The folds, and why each of the other documents is in none. No document is tested twice."""
     examples = dataset.examples
     start = test_from or (newest_start(examples) if goes_by_date(examples) else None)
-    classes = sorted({example.label for example in examples})
     folds, errors = [], []
     reasons = {each.call.id: "no sector: each has a model of its own" for each in examples}
     for sector, members in _sectors(examples, experiment.by_sector).items():
@@ -55,17 +54,20 @@ def make_folds(
                     test=True,
                     test_from=max(start, datetime.date(year, 1, 1)) if year and start else start,
                     validation_share=experiment.validation_share,
+                    by_date=start is not None,
                     seed=seed,
                 )
             except InputError as error:
                 if sector is None:
                     raise
                 errors.append(f"{sector}: {error}")
-                reasons |= {each.call.id: f"sector too small: {errors[-1]}" for each in known}
+                reasons |= {each.call.id: f"sector cannot be split: {errors[-1]}" for each in known}
             else:
                 reasons |= dict(split.omissions)
-                folds.append(Fold(sector=sector, year=year, split=replace(split, classes=classes)))
+                folds.append(Fold(sector=sector, year=year, split=split))
     if not folds:
         raise InputError(f"no sector can have a model of its own ({errors[0]})")
+    classes = sorted({label for fold in folds for label in fold.split.classes})
+    folds = [replace(fold, split=replace(fold.split, classes=classes)) for fold in folds]
     used = {example.call.id for fold in folds for example in fold.split.examples}
     return folds, dataset.omissions + [Omission(*each) for each in reasons.items() if each[0] not in used]

@@ -39,6 +39,7 @@ class Formula:
 
     title: str
     fit: Callable[[Material, Split], Run]
+    choices: tuple[Any, ...] = ()  # What it chooses among, which is part of a run's key.
     on_graphs: bool = False
     is_baseline: bool = True
 
@@ -102,16 +103,25 @@ METHODS: dict[str, Formula | Network] = {
         default=lambda _: Setting(
             LanguageModelShape(),
             Schedule(
-                epochs=10, learning_rate=3e-5, batch_size=8, weight_decay=0.01, patience=2, least_steps=16
+                epochs=10,
+                learning_rate=3e-5,
+                batch_size=8,
+                weight_decay=0.01,
+                clip=1.0,
+                patience=2,
+                least_steps=16,
             ),
         ),
         on_graphs=False,
         is_baseline=True,
     ),
     "vectors-tfidf": Formula(
-        title="Mean word vectors with TF-IDF", fit=ridge.vectors_and_tfidf, on_graphs=True
+        title="Mean word vectors with TF-IDF",
+        fit=ridge.vectors_and_tfidf,
+        choices=ridge.CHOICES,
+        on_graphs=True,
     ),
-    "vectors": Formula(title="Mean word vectors", fit=ridge.vectors, on_graphs=True),
-    "tfidf": Formula(title="TF-IDF", fit=ridge.tfidf),
+    "vectors": Formula(title="Mean word vectors", fit=ridge.vectors, choices=ridge.CHOICES, on_graphs=True),
+    "tfidf": Formula(title="TF-IDF", fit=ridge.tfidf, choices=ridge.CHOICES),
     "majority": Formula(title="Majority class", fit=majority),
 }

@@ -75,7 +75,6 @@ def _drivers(pushes: list[pl.DataFrame]) -> dict[str, Any]:
 
 def find_patterns(outcome: Outcome, models: Sequence[Model]) -> list[dict[str, Any]]:
     """One entry a sector, from a seeded sample of its documents. ``models`` has each fold's first seed."""
-    by_document = [model for fold, model in zip(outcome.folds, models, strict=True) for _ in fold.split.test]
     found = np.vstack([trial.runs[0].test for trial in outcome.chosen["flag"]])
     rightness = found[np.arange(len(found)), outcome.targets]
     sectors = defaultdict(list)
@@ -83,7 +82,7 @@ def find_patterns(outcome: Outcome, models: Sequence[Model]) -> list[dict[str, A
         sectors[example.call.sector or ""].append(number)
 
     def explain(number: int) -> Explanation:
-        return explain_call(by_document[number], outcome.tested[number].call, Explainer())
+        return explain_call(models[outcome.fold_numbers[number]], outcome.tested[number].call, Explainer())
 
     entries = []
     for sector, members in sorted(sectors.items()):

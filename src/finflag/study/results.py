@@ -33,6 +33,7 @@ class Outcome:
         self.chosen = {name: [best_trial(each) for each in by_fold] for name, by_fold in trials.items()}
         self.tested = [example for fold in folds for example in fold.split.test]
         self.targets = self.split.targets(self.tested)
+        self.fold_numbers = np.repeat(np.arange(len(folds)), [len(fold.split.test) for fold in folds])
         self.found = {name: np.vstack([trial.test for trial in each]) for name, each in self.chosen.items()}
         self.returns = self._returns(prices) if prices else None
 
@@ -58,7 +59,7 @@ class Outcome:
             if any(values := [getattr(call, name) for call in calls]):
                 columns[name] = values
         if len(self.folds) > 1:
-            columns["fold"] = [fold.name for fold in self.folds for _ in fold.split.test]
+            columns["fold"] = [self.folds[number].name for number in self.fold_numbers.tolist()]
         return pl.DataFrame(columns).hstack([] if self.returns is None else self.returns)
 
     def _details(self, name: str, bootstrap: Bootstrap) -> dict[str, Any]:
@@ -72,8 +73,11 @@ class Outcome:
                 sum(run.seconds for each in self.trials[name] for trial in each for run in trial.runs), 1
             ),
             "validation_loss": float(np.average([trial.validation_loss for trial in chosen], weights=sizes)),
-            "by_seed": [vars(score(self.targets, np.vstack([run.test for run in runs]))) for runs in by_seed],
-            **curves(self.targets, found),
+            "by_seed": [
+                vars(score(self.targets, np.vstack([run.test for run in runs]), self.fold_numbers))
+                for runs in by_seed
+            ],
+            **curves(self.targets, found, self.fold_numbers),
             "quintiles": None
             if self.returns is None or name == "majority"
             else quintiles(bootstrap, found[:, -1], self.returns),
@@ -81,12 +85,12 @@ class Outcome:
         }
 
     def results(self) -> dict[str, Any]:
-        bootstrap = Bootstrap(self.tested, self.targets)
+        bootstrap = Bootstrap(self.tested, self.targets, self.fold_numbers)
         methods = {
             name: each | self._details(name, bootstrap)
             for name, each in compare(bootstrap, self.found).items()
         }
-        groups = self.tested, self.targets, self.found
+        groups = self.tested, self.targets, self.fold_numbers, self.found
         return {
             "version": RESULTS_VERSION,
             "verdict": verdict(methods, clusters=bootstrap.clusters, priced=self.returns is not None),

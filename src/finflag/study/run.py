@@ -16,9 +16,8 @@ from sklearn.base import clone
 from finflag.archive import fingerprint
 from finflag.baselines.material import Material
 from finflag.classifier import Day, FlagClassifier
-from finflag.documents.corpus import Corpus
+from finflag.documents.corpus import Corpus, ReadOptions, as_path
 from finflag.documents.omissions import Omission, report_omissions
-from finflag.errors import InputError
 from finflag.files import OutputFolder
 from finflag.graphs.forecast import forecast
 from finflag.graphs.store import Store
@@ -47,16 +46,13 @@ class Study:
 
 
 def _of_sectors(corpus: Corpus, experiment: Experiment) -> tuple[Corpus, list[Omission]]:
-    wanted = {sector: experiment.wants(sector) for sector in {call.sector for call in corpus.calls}}
-    if corpus.calls and not any(wanted.values()):
-        found = ", ".join(sorted(filter(None, wanted))) or "none"
-        raise InputError(f"--sectors names none of the calls' sectors, which are: {found}")
+    wanted = experiment.choose_sectors({call.sector for call in corpus.calls})
     others = [
         Omission(call.id, f"another sector: {call.sector}")
         for call in corpus.calls
-        if not wanted[call.sector]
+        if call.sector not in wanted
     ]
-    return replace(corpus, calls=tuple(call for call in corpus.calls if wanted[call.sector])), others
+    return replace(corpus, calls=tuple(call for call in corpus.calls if call.sector in wanted)), others
 
 
 def _model(trial: Trial, material: Material, flag: FlagClassifier) -> Model:
@@ -137,6 +133,9 @@ def run_study(
     outcome = Outcome(folds, {name: trials[name] for name in grids}, prices)
     models = [_model(trial, material, flag) for trial in outcome.chosen.get("flag", [])]
     settings = {
+        "calls": path.name if (path := as_path(calls)) else None,
+        "reading": {name: value for name, value in vars(flag.reading or ReadOptions()).items() if value},
+        "prices": prices and prices.notes,
         **asdict(experiment),
         "methods": experiment.names,
         "preset": flag.preset if isinstance(flag.preset, str) else "custom",

@@ -97,16 +97,18 @@ class Runner:
         return trials
 
     def _run(self, name: str, split: Split, setting: Setting | None, seed: int, label: str) -> Run:
-        recipe = self.material.preparer.recipe if METHODS[name].on_graphs or name == "lm" else None
+        method = METHODS[name]
+        recipe = self.material.preparer.recipe if method.on_graphs or name == "lm" else None
+        values = method.choices if isinstance(method, Formula) else _departures(setting)
         contents = split.contents(), split.classes
-        key = fingerprint(RUN.version, version("finflag"), name, _departures(setting), seed, contents, recipe)
+        key = fingerprint(RUN.version, version("finflag"), name, values, seed, contents, recipe)
         run = _read(self.store.run(key))
         team().wait()  # All must have looked before the leader writes.
         if run:
             log.info("%s, seed %d: done before", label, seed)
             return run
         log.info("%s, seed %d", label, seed)
-        if METHODS[name].on_graphs:
+        if method.on_graphs:
             _ = self.material.graphs  # Preparation serves every method, and is charged to none.
         started = time.monotonic()
         run = self._fit(name, split, setting, seed, self.store.checkpoint(key))

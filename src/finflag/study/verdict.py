@@ -66,21 +66,24 @@ def _parse(gain: dict[str, Any]) -> str:
     return f"{claims[_side(gain)]}: with them the AUC changes by {_gap(gain)}."
 
 
+def _collapse(method: dict[str, Any]) -> list[str]:
+    folds = [trial["test"]["collapsed"] for trial in method["trials"] if trial["chosen"]]
+    where = f" in {sum(folds)} of {len(folds)} folds" if len(folds) > 1 else ""
+    return [f"{method['title']} collapsed{where}: it gives every test document the same class."] * any(folds)
+
+
 def verdict(methods: Figures, *, clusters: int, priced: bool) -> dict[str, Any]:
     """A ``headline``, and the ``evidence`` for it as sentences. Claims rest on the AUC's paired intervals."""
-    collapsed = [
-        f"{each['title']} collapsed: it gives every test document the same class."
-        for name, each in methods.items()
-        if each["collapsed"] and name != "majority"
-    ]
+    collapsed = [line for name, each in methods.items() if name != "majority" for line in _collapse(each)]
     if len(methods) == 1:
         return {"headline": "No method that reads the text was run.", "evidence": []}
-    if clusters < FEWEST_CLUSTERS or methods["majority"]["intervals"]["auc"] is None:
-        reason = (
-            f"An interval needs at least {FEWEST_CLUSTERS} separate days or undated documents, and several "
-            f"of each class. This test set has {clusters}, with {methods['majority']['documents']} documents."
-        )
-        return {"headline": "The test set is too small for a verdict.", "evidence": [reason, *collapsed]}
+    lacks = []
+    if clusters < FEWEST_CLUSTERS:
+        lacks.append(f"It has {clusters} separate days or undated documents, and needs {FEWEST_CLUSTERS}.")
+    if methods["majority"]["intervals"]["auc"] is None:
+        lacks.append("All or nearly all of its documents are of one class.")
+    if lacks:
+        return {"headline": "The test set is too small for a verdict.", "evidence": lacks + collapsed}
     findings = [
         _signal(methods, "the move" if priced else "the label"),
         *([_worth(methods)] if "flag" in methods else []),

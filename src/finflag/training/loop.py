@@ -31,25 +31,24 @@ class DivergedError(ModelError):
 
 @dataclass(frozen=True, kw_only=True)
 class Schedule:
-    """The defaults are the paper's, with its authors' clipping and batch size."""
+    """The defaults are the paper's, with its authors' batch size."""
 
     epochs: int = 20
     learning_rate: float = 1e-5
     batch_size: int = 1
     weight_decay: float = 0.0
-    clip: float = 1.0
+    # The longest gradient, or 0 for no limit. With one document a step, a limit weighs a sure mistake no more
+    # than a near miss, and the network drifts to the commoner class.
+    clip: float = 0.0
     patience: int | None = None  # Stop after this many epochs without a better validation loss.
     least_steps: int = 1  # Batches shrink until an epoch has this many, so that a small corpus still learns.
     averaging: float = 0.0  # Validate and keep a running mean of the weights, over about this many epochs.
 
     def __post_init__(self) -> None:
-        if (
-            min(self.epochs, self.batch_size, self.least_steps) < 1
-            or not min(self.learning_rate, self.clip) > 0
-        ):
+        if min(self.epochs, self.batch_size, self.least_steps) < 1 or not self.learning_rate > 0:
             raise InputError("epochs, the batch size and the learning rate must be positive")
-        if min(self.weight_decay, self.averaging, self.patience or 0) < 0:
-            raise InputError("weight_decay, averaging and patience cannot be negative")
+        if min(self.weight_decay, self.clip, self.averaging, self.patience or 0) < 0:
+            raise InputError("weight_decay, clip, averaging and patience cannot be negative")
 
 
 @dataclass(frozen=True)
@@ -96,8 +95,15 @@ def all_probabilities(network: nn.Module, documents: Labelled) -> np.ndarray:
     return np.stack(team().gather(rows))
 
 
+def _check_finite(value: float) -> None:
+    if not math.isfinite(value):
+        raise DivergedError("training diverged; lower the learning rate")
+
+
 def _validate(network: nn.Module, validation: Labelled) -> dict[str, Any]:
-    metrics = score(validation.targets, all_probabilities(network, validation))
+    found = all_probabilities(network, validation)
+    _check_finite(found.sum())
+    metrics = score(validation.targets, found)
     return {
         "validation_loss": metrics.log_loss,
         "validation_accuracy": metrics.accuracy,
@@ -177,9 +183,9 @@ def fit(
             # Dropout follows the step, so no device's random state needs saving.
             torch.manual_seed(hash((seed, epoch, position["step"], team().rank)))
             loss = batch_gradients(network, inputs, train.targets[list(share)], len(batch))
-            if not math.isfinite(loss):
-                raise DivergedError(f"training diverged in epoch {epoch}; lower the learning rate")
-            nn.utils.clip_grad_norm_(network.parameters(), schedule.clip)
+            _check_finite(loss)
+            if schedule.clip:
+                nn.utils.clip_grad_norm_(network.parameters(), schedule.clip)
             optimiser.step()
             position["step"] += 1
             position["loss"] += loss * len(batch) / count

@@ -24,7 +24,7 @@ class Metrics:
     brier: float
     log_loss: float
     calibration_error: float
-    collapsed: bool  # Every document got the same class.
+    collapsed: bool  # Every document of a fold got the same class, in all folds.
 
 
 def _ratio(above: np.ndarray, below: np.ndarray, otherwise: float = 0.0) -> np.ndarray:
@@ -37,13 +37,39 @@ def group_sums(weights: np.ndarray, groups: np.ndarray, count: int) -> np.ndarra
     return weights @ members
 
 
-def _area(positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The chance that a positive outranks a negative, a tie counting half."""
-    # Scores that differ only by rounding are tied, or a constant model would get an AUC from noise.
-    levels, ranks = np.unique(scores.round(7), return_inverse=True)
-    positives, negatives = (group_sums(weights * side, ranks, len(levels)) for side in (positive, ~positive))
-    wins = (positives * (negatives.cumsum(1) - negatives / 2)).sum(1)
-    return _ratio(wins, positives.sum(1) * negatives.sum(1), np.nan)
+def _members(folds: np.ndarray | None) -> list[np.ndarray | slice]:
+    return [slice(None)] if folds is None else [folds == each for each in np.unique(folds)]
+
+
+def _levels(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each score's rank among the distinct ones, and how many share each rank.
+
+    Scores that differ only by rounding are tied, or a constant model would get an AUC from noise.
+    """
+    return np.unique(scores.round(7), return_inverse=True, return_counts=True)[1:]
+
+
+def _area(
+    positive: np.ndarray, scores: np.ndarray, weights: np.ndarray, folds: np.ndarray | None
+) -> np.ndarray:
+    """The chance that a positive outranks a negative of the same fold, a tie counting half."""
+    wins, pairs = np.zeros((2, len(weights)))
+    for own in _members(folds):
+        ranks, sizes = _levels(scores[own])
+        sides = (weights[:, own] * side[own] for side in (positive, ~positive))
+        positives, negatives = (group_sums(side, ranks, len(sizes)) for side in sides)
+        wins += (positives * (negatives.cumsum(1) - negatives / 2)).sum(1)
+        pairs += positives.sum(1) * negatives.sum(1)
+    return _ratio(wins, pairs, np.nan)
+
+
+def percentiles(scores: np.ndarray, folds: np.ndarray | None = None) -> np.ndarray:
+    """Each score's place in its fold, between 0 and 1. Equal scores share one."""
+    places = np.empty(len(scores))
+    for own in _members(folds):
+        ranks, sizes = _levels(scores[own])
+        places[own] = (sizes.cumsum() - sizes / 2)[ranks] / len(ranks)
+    return places
 
 
 def _losses(targets: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
@@ -55,7 +81,7 @@ def log_loss(targets: np.ndarray, probabilities: np.ndarray) -> float:
 
 
 def weighted_scores(
-    targets: np.ndarray, probabilities: np.ndarray, weights: np.ndarray
+    targets: np.ndarray, probabilities: np.ndarray, weights: np.ndarray, folds: np.ndarray | None = None
 ) -> dict[str, np.ndarray]:
     """Each measure for each row of [samples, documents] weights. An AUC that does not exist is NaN."""
     classes, total = probabilities.shape[1], weights.sum(1)
@@ -68,7 +94,7 @@ def weighted_scores(
 
     # With two classes both areas are the same.
     ranked = [1] if classes == 2 else range(classes)
-    areas = np.stack([_area(targets == each, probabilities[:, each], weights) for each in ranked])
+    areas = np.stack([_area(targets == each, probabilities[:, each], weights, folds) for each in ranked])
     spread = (total**2 - (actual**2).sum(1)) * (total**2 - (predicted**2).sum(1))
     return {
         "accuracy": right.sum(1) / total,
@@ -82,10 +108,9 @@ def weighted_scores(
     }
 
 
-def quantile_groups(scores: np.ndarray, count: int) -> np.ndarray:
-    """Each score's group among ``count`` of equal size, lowest first. Equal scores share a group."""
-    _, ranks, sizes = np.unique(scores.round(7), return_inverse=True, return_counts=True)
-    return ((sizes.cumsum() - sizes / 2) * count // len(scores)).astype(int)[ranks]
+def quantile_groups(scores: np.ndarray, count: int, folds: np.ndarray | None = None) -> np.ndarray:
+    """Each score's group among ``count`` of equal size, lowest first."""
+    return (percentiles(scores, folds) * count).astype(int)
 
 
 class Bin(NamedTuple):
@@ -105,10 +130,17 @@ def calibration(targets: np.ndarray, probabilities: np.ndarray) -> list[Bin]:
     ]
 
 
-def score(targets: np.ndarray, probabilities: np.ndarray) -> Metrics:
-    """Score [documents, classes] probabilities against class numbers."""
+def score(targets: np.ndarray, probabilities: np.ndarray, folds: np.ndarray | None = None) -> Metrics:
+    """Score [documents, classes] probabilities against class numbers.
+
+    ``folds`` says which model scored each document. Documents are ranked only within one, since two
+    models' scores differ by their base rates, whatever the text says.
+    """
+    predicted = probabilities.argmax(1)
     weights = np.ones((1, len(targets)))
-    found = {name: float(each[0]) for name, each in weighted_scores(targets, probabilities, weights).items()}
+    found = {
+        name: float(each[0]) for name, each in weighted_scores(targets, probabilities, weights, folds).items()
+    }
     gaps = [
         each.documents * abs(each.predicted - each.observed) for each in calibration(targets, probabilities)
     ]
@@ -117,6 +149,6 @@ def score(targets: np.ndarray, probabilities: np.ndarray) -> Metrics:
         documents=len(targets),
         auc=None if np.isnan(area) else area,
         calibration_error=sum(gaps) / len(targets),
-        collapsed=len(targets) > 1 and len(np.unique(probabilities.argmax(1))) == 1,
+        collapsed=len(targets) > 1 and all(len(np.unique(predicted[own])) == 1 for own in _members(folds)),
         **found,
     )

@@ -25,6 +25,7 @@ PRESETS = {
             learning_rate=1e-3,
             batch_size=4,
             weight_decay=0.01,
+            clip=1.0,
             patience=4,
             least_steps=64,
             averaging=0.5,

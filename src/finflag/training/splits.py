@@ -110,6 +110,7 @@ def split_dataset(
     test: bool,
     test_from: datetime.date | None = None,
     validation_share: float = HELD_OUT_SHARE,
+    by_date: bool | None = None,
     seed: int = 0,
 ) -> Split:
     """Split by date where most documents have one; else at random, keeping the classes' shares."""
@@ -117,7 +118,8 @@ def split_dataset(
     dated = [example for example in dataset.examples if example.call.date]
     if test_from and not dated:
         raise InputError("--test-from needs dates, and no document has one")
-    by_date = bool(test_from) or goes_by_date(dataset.examples)
+    if by_date is None:
+        by_date = bool(test_from) or goes_by_date(dataset.examples)
     if by_date:
         undated = (example.call.id for example in dataset.examples if not example.call.date)
         omissions += [Omission(name, "no date: the others are split by date") for name in undated]
