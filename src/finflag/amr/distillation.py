@@ -31,6 +31,8 @@ USES_OF_A_LABEL = 3
 REMINDERS = 5000  # Graphs of the other kinds in the last pass, so that they are not forgotten.
 TEACHER_BATCH = 1000  # Words. The teacher has few epochs, so it needs more steps in each.
 
+Maker = tuple[Callable[..., Parser], dict[str, int]]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Lesson:
@@ -51,7 +53,7 @@ def frozen_features(encoder: Encoder, sentences: Sequence[list[str]]) -> list[Te
         return map_sentences(pool, work, sentences)()
 
 
-def _parser_maker(corpus: AmrCorpus) -> tuple[Callable[..., Parser], dict[str, int]]:
+def _parser_maker(corpus: AmrCorpus) -> Maker:
     """A function of a network and its encoder's name, and how many labels and roles that network needs."""
     slots = [to_slots(graph, corpus.lexicon) for graph in corpus.train]
     uses = Counter(node.label for graph in slots for node in graph.nodes)
@@ -64,14 +66,16 @@ def _parser_maker(corpus: AmrCorpus) -> tuple[Callable[..., Parser], dict[str, i
     return make, {"labels": len(labels), "roles": len(roles)}
 
 
-def _teach(corpus: AmrCorpus, lesson: Lesson, settings: ParserTraining, work: Path) -> list[SentenceGraph]:
+def _teach(
+    corpus: AmrCorpus, maker: Maker, lesson: Lesson, settings: ParserTraining, work: Path
+) -> list[SentenceGraph]:
     """The teacher's parses of the lesson's sentences."""
     settings = dataclasses.replace(settings, epochs=lesson.epochs, words_a_batch=TEACHER_BATCH)
     run = fingerprint(lesson.teacher, lesson.graphs, settings)
     parses = work / f"{fingerprint(run, lesson.sentences)}.amr"
     if not parses.exists():
         log.info("Training the teacher on %s", lesson.teacher)
-        make, counts = _parser_maker(corpus)
+        make, counts = maker
         torch.manual_seed(settings.seed)
         network = TeacherNetwork(lesson.teacher, **counts)
         teacher, graphs = make(network=network, encoder=lesson.teacher), corpus.train[: lesson.graphs]
@@ -93,8 +97,8 @@ def train_parser(
     """Train and save to ``output``. A killed run resumes from a hidden folder beside it."""
     hidden = output.with_name(f".{output.name}.work")
     work = hidden / fingerprint(vars(corpus.lexicon), [str(graph) for graph in corpus.train])
-    taught = _teach(corpus, lesson, settings, work) if lesson else []
-    make, counts = _parser_maker(corpus)
+    make, counts = maker = _parser_maker(corpus)
+    taught = _teach(corpus, maker, lesson, settings, work) if lesson else []
     torch.manual_seed(settings.seed)
     shape = ParserShape(inputs=encoder.backend.width, labels=counts["labels"], roles=counts["roles"])
     parser = make(network=ParserNetwork(shape), encoder=encoder.name)
