@@ -1,4 +1,7 @@
 import dataclasses
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -13,6 +16,15 @@ from finflag.errors import InputError
 from finflag.networks.flag import Architecture, FlagNetwork
 
 INPUTS = 10
+
+
+@pytest.fixture(scope="module", autouse=True)
+def two_threads():
+    """The kernel divides its work among threads, however few the tests are run with."""
+    usual = torch.get_num_threads()
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(usual)
 
 
 def network_of(seed=0, **architecture):
@@ -102,3 +114,9 @@ def test_huge_attention_scores_stay_finite():
 def test_the_width_must_divide_into_heads():
     with pytest.raises(InputError, match="multiple of the heads"):
         Architecture(width=10, heads=4)
+
+
+def test_the_kernel_leaves_torchs_thread_count_alone():
+    script = "from finflag.networks.gatv2 import _threads, torch; print(_threads(), torch.get_num_threads())"
+    environment = os.environ | {"OMP_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "3"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment).split() == [b"1", b"1"]

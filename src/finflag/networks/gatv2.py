@@ -21,7 +21,12 @@ class Affine(NamedTuple):
 
 
 def _threads() -> int:
-    return min(torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    """Give the kernel as many as torch has."""
+    own = torch.get_num_threads()
+    numba.set_num_threads(min(own, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
+    if torch.get_num_threads() != own:  # Numba's start resets the count of an OpenMP that they share.
+        torch.set_num_threads(own)
+    return numba.get_num_threads()
 
 
 def _by_head(tensor: Tensor, attention: Tensor) -> np.ndarray:
