@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from finflag.baselines import ridge
 from finflag.baselines.language_model import language_model_learner
@@ -15,6 +15,8 @@ from finflag.training.learner import Learner, graph_learner
 from finflag.training.loop import Schedule
 from finflag.training.presets import Preset
 from finflag.training.splits import Split
+
+Source = Literal["text", "encoder", "graphs"]
 
 
 class Setting(NamedTuple):
@@ -40,7 +42,7 @@ class Formula:
     title: str
     fit: Callable[[Material, Split], Run]
     choices: tuple[Any, ...] = ()  # What it chooses among, which is part of a run's key.
-    on_graphs: bool = False
+    reads: Source = "text"
     is_baseline: bool = True
 
 
@@ -53,7 +55,7 @@ class Network:
     default: Callable[[Preset], Setting] = lambda preset: Setting(preset.architecture, preset.schedule)
     fixed: tuple[tuple[str, Any], ...] = ()
     needs: tuple[str, ...] = ()
-    on_graphs: bool = True
+    reads: Source = "graphs"
     is_baseline: bool = False
 
 
@@ -94,7 +96,7 @@ METHODS: dict[str, Formula | Network] = {
             Schedule(epochs=50, learning_rate=5e-3, batch_size=16, patience=6, least_steps=16),
         ),
         needs=("torch_geometric", "gensim"),
-        on_graphs=False,
+        reads="text",
         is_baseline=True,
     ),
     "lm": Network(
@@ -112,16 +114,16 @@ METHODS: dict[str, Formula | Network] = {
                 least_steps=16,
             ),
         ),
-        on_graphs=False,
+        reads="encoder",
         is_baseline=True,
     ),
     "vectors-tfidf": Formula(
         title="Mean word vectors with TF-IDF",
         fit=ridge.vectors_and_tfidf,
         choices=ridge.CHOICES,
-        on_graphs=True,
+        reads="graphs",
     ),
-    "vectors": Formula(title="Mean word vectors", fit=ridge.vectors, choices=ridge.CHOICES, on_graphs=True),
+    "vectors": Formula(title="Mean word vectors", fit=ridge.vectors, choices=ridge.CHOICES, reads="graphs"),
     "tfidf": Formula(title="TF-IDF", fit=ridge.tfidf, choices=ridge.CHOICES),
     "majority": Formula(title="Majority class", fit=majority),
 }

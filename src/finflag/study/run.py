@@ -3,8 +3,6 @@
 import json
 import re
 import time
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -71,14 +69,24 @@ def _model(trial: Trial, material: Material, flag: FlagClassifier) -> Model:
     return Model(network=network, preparer=material.preparer, record=record)
 
 
-def _model_folders(outcome: Outcome, models: list[Model]) -> Iterator[tuple[str, Model]]:
+def _model_folders(outcome: Outcome, models: list[Model]) -> dict[str, Model]:
     """The newest model of each sector, or of all."""
     newest = {fold.sector: model for fold, model in zip(outcome.folds, models, strict=False)}
-    for number, (sector, model) in enumerate(newest.items(), 1):
-        yield (
-            "" if sector is None else "-".join([str(number), *re.findall(r"\w+", sector.lower())])[:60],
-            model,
-        )
+    return {
+        "-".join([str(number), *re.findall(r"\w+", sector.lower())])[:60] if sector else "": model
+        for number, (sector, model) in enumerate(newest.items(), 1)
+    }
+
+
+def _write(folder: OutputFolder, files: dict[str, str], models: dict[str, Model], *, overwrite: bool) -> None:
+    with folder.staged(overwrite=overwrite) as staging:
+        (staging / "model").mkdir()  # Even with none to put there, an earlier study's must go.
+        for name, model in models.items():
+            model.save(staging / "model" / name)
+        for name, content in files.items():
+            (staging / name).write_text(content, encoding="utf-8")
+    if not models:
+        (folder.path / "model").rmdir()
 
 
 def run_study(
@@ -105,7 +113,8 @@ def run_study(
     grids = {
         name: experiment.settings(name, find_preset(flag.preset), flag.epochs) for name in experiment.names
     }
-    on_graphs = any(METHODS[name].on_graphs for name in grids)
+    sources = {METHODS[name].reads for name in grids}
+    on_graphs = "graphs" in sources
     corpus, omissions = _of_sectors(flag.corpus(calls), experiment)
     prices = None if prices is None else as_prices(prices)
     preparer = cache(flag.preparer)
@@ -143,7 +152,7 @@ def run_study(
         "seed": flag.seed,
         "test_from": first_day,
         "test_until": last_day,
-        **(preparer().description() if on_graphs or "lm" in grids else {}),
+        **(preparer().description() if sources != {"text"} else {}),
         "graph_source": flag.graph_source(),
         "documents_fingerprint": fingerprint([fold.split.contents() for fold in folds]),
     }
@@ -155,19 +164,13 @@ def run_study(
         **describe_machine(),
         "seconds": round(time.monotonic() - started, 1),
     }
-    text, predictions = json.dumps(results, indent=1, default=str, ensure_ascii=False), outcome.predictions()
+    text = json.dumps(results, indent=1, default=str, ensure_ascii=False) + "\n"
+    study = Study(results=json.loads(text), predictions=outcome.predictions(), omissions=omissions)
     if team().leads:
-        with folder.staged(overwrite=overwrite) as staging:
-            (staging / "model").mkdir()  # Even with none to put there, an earlier study's must go.
-            for name, model in _model_folders(outcome, models):
-                model.save(staging / "model" / name)
-            files = {
-                "predictions.csv": to_csv(predictions),
-                "results.json": text + "\n",
-                "report.html": study_page(json.loads(text)),
-            }
-            for name, content in files.items():
-                (staging / name).write_text(content, encoding="utf-8")
-        with suppress(OSError):
-            (folder.path / "model").rmdir()
-    return Study(results=json.loads(text), predictions=predictions, omissions=omissions)
+        files = {
+            "predictions.csv": to_csv(study.predictions),
+            "report.html": study_page(study.results),
+            "results.json": text,
+        }
+        _write(folder, files, _model_folders(outcome, models), overwrite=overwrite)
+    return study

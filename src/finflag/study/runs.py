@@ -98,7 +98,7 @@ class Runner:
 
     def _run(self, name: str, split: Split, setting: Setting | None, seed: int, label: str) -> Run:
         method = METHODS[name]
-        recipe = self.material.preparer.recipe if method.on_graphs or name == "lm" else None
+        recipe = None if method.reads == "text" else self.material.preparer.recipe
         values = method.choices if isinstance(method, Formula) else _departures(setting)
         contents = split.contents(), split.classes
         key = fingerprint(RUN.version, version("finflag"), name, values, seed, contents, recipe)
@@ -108,7 +108,7 @@ class Runner:
             log.info("%s, seed %d: done before", label, seed)
             return run
         log.info("%s, seed %d", label, seed)
-        if method.on_graphs:
+        if method.reads == "graphs":
             _ = self.material.graphs  # Preparation serves every method, and is charged to none.
         started = time.monotonic()
         run = self._fit(name, split, setting, seed, self.store.checkpoint(key))
