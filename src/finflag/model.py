@@ -115,7 +115,7 @@ class Model:
         encoder = self.preparer.encoder
         header = {
             "architecture": dataclasses.asdict(self.network.architecture),
-            "encoder": str(Path(encoder.name).resolve()) if Path(encoder.name).is_dir() else encoder.name,
+            "encoder": encoder.address,
             "encoder_identity": encoder.identity,
             "record": dataclasses.asdict(self.record),
         }

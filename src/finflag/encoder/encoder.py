@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -53,6 +54,11 @@ class Encoder:
         self.precision = (
             precision if QuantisedBackend.supports(pretrained.read_config(self.folder)) else "float"
         )
+
+    @property
+    def address(self) -> str:
+        """The name, or for a folder a path that holds in any working directory."""
+        return str(Path(self.name).resolve()) if Path(self.name).is_dir() else self.name
 
     @cached_property
     def backend(self) -> QuantisedBackend | TorchBackend:

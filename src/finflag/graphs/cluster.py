@@ -41,9 +41,8 @@ def prepare_on_cluster(
     preparer: Preparer, calls: Sequence[Call], omissions: list[Omission], *, address: str, device: str
 ) -> Iterator[bool]:
     """For each readable call, whether the store had it. Dask gives a lost worker's documents to another."""
-    encoder = Path(preparer.encoder.name)
-    name = str(encoder.resolve()) if encoder.is_dir() else preparer.encoder.name
-    settings = preparer.store.folder.resolve(), name, preparer.parser_file, preparer.precision, device
+    store = preparer.store.folder.resolve()
+    settings = store, preparer.encoder.address, preparer.parser_file, preparer.precision, device
     sent: dict[Future, tuple[str, str]] = {}
 
     def finish() -> bool:

@@ -12,15 +12,15 @@ _LISTED = 5
 
 
 def _drawing(sentence: ScoredSentence) -> dict[str, Any]:
-    graph = sentence.graph
+    graph, parts = sentence.graph, sentence.parts()
     nodes = zip(graph.nodes, sentence.node_scores, strict=True)
     return {
         "root": graph.root,
         "nodes": [[node.label, float(f"{score:.2g}")] for node, score in nodes],
         "edges": graph.edges,
         "parts": [
-            [each["concept"] for each in sentence.parts()["concepts"]],
-            ["{source} :{role} {target}".format(**each) for each in sentence.parts()["relations"]],
+            [each["concept"] for each in parts["concepts"]],
+            ["{source} :{role} {target}".format(**each) for each in parts["relations"]],
         ],
     }
 

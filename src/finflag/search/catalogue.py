@@ -19,6 +19,7 @@ from finflag.graphs.forecast import forecast
 from finflag.graphs.preparation import Preparer
 from finflag.graphs.stored_graphs import prepare_calls
 from finflag.progress import track
+from finflag.search.matching import unit_vectors
 
 INDEX = Archive("search index", 1)
 _CALLS = {"id": pl.String, "ticker": pl.String, "ticker_key": pl.String, "date": pl.Date, "digest": pl.String}
@@ -30,10 +31,6 @@ _SENTENCES = {
     "section": pl.String,
 }
 _LARGEST_COMPONENT = 0.3  # of a unit vector: the range that the index's 8 bits cover
-
-
-def unit_vectors(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
 
 
 def _new_index(width: int) -> faiss.Index:
@@ -57,9 +54,7 @@ def _sentences(document: Document) -> pl.DataFrame:
 class Catalogue:
     """``sentences`` and ``vectors`` hold the sentences of ``calls``, call after call."""
 
-    calls: (
-        pl.DataFrame
-    )  # also has each call's ``key`` in the store, and its number of sentences as ``length``
+    calls: pl.DataFrame  # with each one's ``key`` in the store, and its ``length`` in sentences
     sentences: pl.DataFrame
     vectors: faiss.Index
     omissions: list[Omission]
@@ -101,8 +96,9 @@ def updated(old: Catalogue | None, corpus: Corpus, preparer: Preparer, stamp: st
         raise nothing_readable(omissions)
     calls, sentences, vectors, known = [], [], None, set()
     if old:
-        present, known = set(rows.values()), set(old.calls.select(*_CALLS).rows())
-        stays = np.array([row in present for row in old.calls.select(*_CALLS).rows()])
+        indexed = old.calls.select(*_CALLS).rows()
+        present, known = set(rows.values()), set(indexed)
+        stays = np.array([row in present for row in indexed])
         kept, vectors = stays[old.owners()], old.vectors
         vectors.remove_ids(np.flatnonzero(~kept))
         calls, sentences = [old.calls.filter(stays)], [old.sentences.filter(kept)]

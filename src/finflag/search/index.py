@@ -17,8 +17,8 @@ from finflag.errors import InputError
 from finflag.graphs.analysis import Analysis, Quantised
 from finflag.graphs.preparation import Preparer
 from finflag.graphs.store import Store
-from finflag.search.catalogue import Catalogue, unit_vectors, updated
-from finflag.search.matching import Meaning, Weights, agreement
+from finflag.search.catalogue import Catalogue, updated
+from finflag.search.matching import Meaning, Weights, agreement, unit_vectors
 from finflag.search.query import Hit, Query
 
 NEAREST = 5000

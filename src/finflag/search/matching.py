@@ -34,6 +34,10 @@ class Weights:
     swap: float = -0.8
 
 
+def unit_vectors(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
+
+
 class Meaning:
     """The content nodes of a graph, given a vector for each of its nodes."""
 
@@ -58,9 +62,7 @@ class Meaning:
         self.directions = np.array(
             [_DIRECTIONS.get(name.rpartition("-")[2], _DIRECTIONS.get(name, 0)) for name in self.names]
         )
-        self.vectors = vectors[self.nodes] / np.linalg.norm(vectors[self.nodes], axis=1, keepdims=True).clip(
-            1e-9
-        )
+        self.vectors = unit_vectors(vectors[self.nodes])
         self._scopes = [{node, *self._below(node, _SCOPE)} for node in denying]
 
     def _below(self, top: int, roles: set[str] | None = None) -> dict[int, str]:
