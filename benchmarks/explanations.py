@@ -27,7 +27,7 @@ from finflag.explain.sentences import strongest
 from finflag.explanation import explain_call
 from finflag.networks.flag import Architecture, FlagNetwork
 from finflag.progress import track
-from finflag.training.loop import probabilities
+from finflag.scoring import Scored, all_scores
 
 DELETED = 10
 NEAREST_IN_LENGTH = 20
@@ -64,7 +64,8 @@ def measure(model, scratch, call, method):
         without(document, each) for each in (top, of_like_length(document, top, random.Random(call.id)))
     ]
     target = model.record.classes.index(explanation.target)
-    after = [probabilities(model.network, model.graph(each))[0, target] for each in scratch.prepare(shorter)]
+    scored = [Scored(call, each.key, 0, model.text_scores(each)) for each in scratch.prepare(shorter)]
+    after = model.combination.probabilities(all_scores(model, scored, None))[:, target]
     scratch.store.clear()
     moves = [direction * (explanation.probability - each) for each in after]
     return {"top": moves[0], "random": abs(moves[1]), "shared": len({*top} & {*other}), "seconds": seconds}

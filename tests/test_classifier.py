@@ -3,6 +3,7 @@ import json
 import random
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -12,13 +13,17 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from finflag import FinflagError, FlagClassifier
+from finflag.training.presets import PRESETS
 
 
 def test_it_learns_a_signal_planted_late_in_a_long_document_and_shuffled_labels_give_chance():
     labels = ["down", "up"] * 50
     texts = documents(labels, 110)  # The signal lies beyond the 512 pieces that BERT can read.
     assert all(len(text[: text.index("We are")].replace(".", " .").split()) > 512 for text in texts)
-    assert FlagClassifier(epochs=6).fit(texts[:60], labels[:60]).score(texts[60:], labels[60:]) >= 0.95
+    default = PRESETS["default"]
+    for preset in (default, replace(default, architecture=replace(default.architecture, words=False))):
+        model = FlagClassifier(preset=preset, epochs=6).fit(texts[:60], labels[:60])
+        assert model.score(texts[60:], labels[60:]) >= 0.95
     shuffled = random.Random(0).sample(labels, len(labels))
     chance = FlagClassifier(epochs=6).fit(texts[:60], shuffled[:60]).score(texts[60:], shuffled[60:])
     assert 0.3 <= chance <= 0.7

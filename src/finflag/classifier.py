@@ -2,7 +2,7 @@
 
 import dataclasses
 import datetime
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,6 +13,8 @@ from sklearn.exceptions import NotFittedError
 
 from finflag import scoring
 from finflag.amr.exchange import AmrFolder
+from finflag.documents.call import Call
+from finflag.documents.call_columns import overrides
 from finflag.documents.corpus import Corpus, ReadOptions, load_corpus
 from finflag.documents.omissions import Omission, only_call, report_omissions, unreadable
 from finflag.errors import InputError, ModelError
@@ -23,7 +25,8 @@ from finflag.graphs.preparation import Preparer
 from finflag.graphs.store import Store
 from finflag.graphs.stored_graphs import prepare_calls
 from finflag.market.labels import LabelRule
-from finflag.model import Model, model_folder, trained_model
+from finflag.model import BUNDLED, Model, model_folder
+from finflag.model_training import fine_tuning, trained_model
 from finflag.team import team
 from finflag.training.dataset import as_date, build_dataset
 from finflag.training.presets import Preset, find_preset
@@ -45,7 +48,7 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
     """Classifies long documents, in scikit-learn's manner.
 
     Wherever ``calls`` is asked for, it may be a file, a folder, a data frame, a text, or a list of
-    texts and paths.
+    texts and paths. So may ``history``: each call is set against its company's earlier calls in it.
 
     Args:
         preset: ``"default"``, ``"paper"``, or a :class:`Preset`.
@@ -57,6 +60,7 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
         reading: Column names and overrides for ``calls``.
         precision: Of a BERT encoder: ``"int8"``, the default on a CPU, or ``"float"``, that on a GPU.
         device: ``"auto"``, ``"cpu"``, or a GPU such as ``"cuda:1"``.
+        inputs: Columns of numbers to learn from beside the text, such as the earnings surprise.
         amr: A folder of another parser's graphs, to use in place of parsing.
         amr_parser: That parser's name, which the model records and checks.
         any_parser: Score graphs from another parser than the model was trained on.
@@ -74,6 +78,7 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
         reading: ReadOptions | None = None,
         precision: str | None = None,
         device: str = "auto",
+        inputs: str | Sequence[str] = (),
         amr: str | Path | None = None,
         amr_parser: str | None = None,
         any_parser: bool = False,
@@ -87,6 +92,7 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
         self.reading = reading
         self.precision = precision
         self.device = device
+        self.inputs = inputs
         self.amr = amr
         self.amr_parser = amr_parser
         self.any_parser = any_parser
@@ -99,6 +105,7 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
         prices: Any = None,
         rule: LabelRule | None = None,
         until: Day = None,
+        start: str | Path | None = None,
         output: str | Path | None = None,
         overwrite: bool = False,
     ) -> "FlagClassifier":
@@ -106,14 +113,23 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
 
         The newest fifth of the calls up to ``until`` chooses the epoch. ``omissions_`` lists the calls that
         were left out. With ``output`` the model is saved there, and can be resumed until it is.
+        ``start`` is a model to fine-tune: its folder, or ``"bundled"``.
         """
         if output:
             model_folder(output).check(overwrite=overwrite)
-        preset = find_preset(self.preset)
+        preset, first = find_preset(self.preset), None
+        if start is not None:
+            if self.preset != "default" or self.parser:
+                raise InputError(
+                    "--from keeps that model's network and parser: leave out --preset and --parser"
+                )
+            first = self._opened(start)
+            self._check_source(first)
+            preset = fine_tuning(first)
         if self.epochs is not None:
             schedule = dataclasses.replace(preset.schedule, epochs=self.epochs, patience=None)
             preset = dataclasses.replace(preset, schedule=schedule)
-        preparer = cache(self.preparer)
+        preparer = cache(lambda: first.preparer if first else self.preparer())
         dataset = build_dataset(
             self.corpus(calls),
             labels=y,
@@ -125,7 +141,13 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
         split = split_dataset(dataset, test=False, seed=self.seed)
         report_omissions(split.omissions)
         with trained_model(
-            split, preset=preset, preparer=preparer(), seed=self.seed, graph_source=self.graph_source()
+            split,
+            preset=preset,
+            preparer=preparer(),
+            seed=self.seed,
+            graph_source=self.graph_source(),
+            inputs=self.input_columns,
+            start=first,
         ) as self.model_:
             self.omissions_ = split.omissions
             if output and team().leads:
@@ -149,9 +171,23 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
             reused = [prepared.reused for _, prepared in prepare_calls(preparer, corpus.calls, omissions)]
         return Preparation(reused.count(False) + tried, reused.count(True) - tried, omissions)
 
-    def corpus(self, calls: Any) -> Corpus:
-        corpus = load_corpus(calls, self.reading)
+    @property
+    def input_columns(self) -> tuple[str, ...]:
+        names = self.inputs.split(",") if isinstance(self.inputs, str) else self.inputs
+        return tuple(dict.fromkeys(filter(None, map(str.strip, names))))
+
+    def corpus(self, calls: Any, **changes: Any) -> Corpus:
+        changes = {"input_columns": self.input_columns} | changes
+        corpus = load_corpus(calls, dataclasses.replace(self.reading or ReadOptions(), **changes))
         return AmrFolder(self.amr).attach(corpus) if self.amr else corpus
+
+    def _history(self, calls: Any) -> Corpus | None:
+        """An overriding date is the scored call's. An overriding ticker serves for calls that name none."""
+        if calls is None:
+            return None
+        corpus = self.corpus(calls, input_columns=(), ticker=None, date=None, time=None)
+        company = Call("", overrides(self.reading or ReadOptions()).ticker)
+        return dataclasses.replace(corpus, calls=tuple(call.completed_from(company) for call in corpus.calls))
 
     def preparer(self) -> Preparer:
         encoder = self.encoder or find_preset(self.preset).encoder
@@ -168,15 +204,18 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
             raise InputError("--amr-parser names the parser behind --amr, which is not given")
         return self.amr_parser or AmrFolder(self.amr).source if self.amr else None
 
-    def _to_score(self, calls: Any) -> Corpus:
-        sources = self._model.record.graph_source, self.graph_source()
+    def _check_source(self, model: Model) -> None:
+        sources = model.record.graph_source, self.graph_source()
         if sources[0] != sources[1] and not self.any_parser:
             trained, given = (source or "its own parser" for source in sources)
             raise ModelError(
                 f"the model was trained on graphs from {trained}, and these would come from {given}; "
                 "make --amr and --amr-parser as they were in training, or give --any-parser"
             )
-        return self.corpus(calls)
+
+    def _to_score(self, calls: Any) -> Corpus:
+        self._check_source(self._model)
+        return self.corpus(calls, input_columns=tuple(self._model.combination.inputs))
 
     @property
     def _model(self) -> Model:
@@ -188,26 +227,29 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
     def classes_(self) -> np.ndarray:
         return np.array(self._model.record.classes)
 
-    def predictions(self, calls: Any) -> scoring.Predictions:
+    def predictions(self, calls: Any, *, history: Any = None) -> scoring.Predictions:
         """A table by id. A document that cannot be read is listed, and the rest are scored."""
-        return scoring.predict(self._model, self._to_score(calls))
+        return scoring.predict(self._model, self._to_score(calls), self._history(history))
 
-    def predict_proba(self, calls: Any) -> np.ndarray:
+    def predict_proba(self, calls: Any, *, history: Any = None) -> np.ndarray:
         """[documents, classes], in the order of ``classes_``."""
-        return _every_row(*scoring.class_probabilities(self._model, self._to_score(calls))[1:])
+        return _every_row(
+            *scoring.class_probabilities(self._model, self._to_score(calls), self._history(history))[1:]
+        )
 
-    def predict(self, calls: Any) -> np.ndarray:
-        return self.classes_[self.predict_proba(calls).argmax(1)]
+    def predict(self, calls: Any, *, history: Any = None) -> np.ndarray:
+        return self.classes_[self.predict_proba(calls, history=history).argmax(1)]
 
     def transform(self, calls: Any) -> np.ndarray:
         """The document nodes' vectors, [documents, width]."""
-        return _every_row(*scoring.document_vectors(self._model, self._to_score(calls))[1:])
+        return _every_row(*scoring.document_vectors(self._model, self._to_score(calls)))
 
     def explain(
         self,
         call: Any,
         *,
         id: str | None = None,
+        history: Any = None,
         method: str = "gradients",
         steps: int | None = None,
         seed: int = 0,
@@ -219,7 +261,9 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
         from finflag.explanation import explain_call  # Its pages' libraries would slow every other use.
 
         explainer = Explainer(method=method, steps=steps, seed=seed)
-        explanation = explain_call(self._model, only_call(self._to_score(call), id), explainer)
+        explanation = explain_call(
+            self._model, only_call(self._to_score(call), id), explainer, self._history(history)
+        )
         scoring.warn_of_short(self._model, [explanation.call.id], [len(explanation.sentences)])
         return explanation
 
@@ -229,6 +273,7 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
         y: Iterable[Any] | None = None,
         *,
         prices: Any = None,
+        history: Any = None,
         test_from: Day = None,
         test_until: Day = None,
         include_seen: bool = False,
@@ -238,25 +283,36 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
         dataset = build_dataset(
             self._to_score(calls), labels=y, prices=prices, rule=rule, until=as_date(test_until)
         )
-        return scoring.evaluate(self._model, dataset, test_from=as_date(test_from), include_seen=include_seen)
+        return scoring.evaluate(
+            self._model,
+            dataset,
+            history=self._history(history),
+            test_from=as_date(test_from),
+            include_seen=include_seen,
+        )
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         self._model.save(path, overwrite=overwrite)
 
+    def _opened(self, path: str | Path) -> Model:
+        return Model.load(
+            path, store=Store(self.store), encoder=self.encoder, precision=self.precision, device=self.device
+        )
+
     @classmethod
-    def load(cls, path: str | Path, **settings: Any) -> "FlagClassifier":
-        """Open a model's or a study's folder.
+    def load(cls, path: str | Path = BUNDLED, **settings: Any) -> "FlagClassifier":
+        """Open a model's or a study's folder, or by default the model that comes with the package.
 
         ``settings`` are the constructor's, such as ``store`` or ``amr``. ``encoder`` is needed only if the
         model's encoder has moved.
         """
         classifier = cls(**settings)
-        store, precision = Store(classifier.store), classifier.precision
-        model = Model.load(
-            path, store=store, encoder=classifier.encoder, precision=precision, device=classifier.device
-        )
+        model = classifier._opened(path)
         classifier.set_params(
-            preset=model.preset, encoder=model.preparer.encoder.name, seed=model.record.seed
+            preset=model.preset,
+            encoder=model.preparer.encoder.name,
+            seed=model.record.seed,
+            inputs=model.combination.inputs,
         )
         classifier.model_ = model
         return classifier

@@ -5,13 +5,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from finflag.documents.call import Call
-from finflag.explain.attribution import Explainer
+from finflag.documents.corpus import Corpus
+from finflag.explain.attribution import Beside, Explainer
 from finflag.explain.sentences import ScoredSentence, scored_sentences, strongest
 from finflag.files import write_atomically
+from finflag.graphs.preparation import Prepared
 from finflag.model import Model, Record
+from finflag.paths.blend import Scores, as_logits
+from finflag.paths.combination import EARLIER, GRAPH
 from finflag.reports.explanation_page import explanation_page
-from finflag.training.loop import probabilities
+from finflag.scoring import Scored, all_scores
 
 TOP = 10
 
@@ -28,6 +34,7 @@ class Explanation:
     target: Any
     probability: float
     method: str
+    with_history: bool
     sentences: list[ScoredSentence] = field(repr=False)  # in the document's order
     record: Record = field(repr=False)
 
@@ -69,19 +76,43 @@ class Explanation:
         )
 
 
-def explain_call(model: Model, call: Call, explainer: Explainer) -> Explanation:
+def _beside(model: Model, prepared: Prepared, scores: Scores) -> Beside:
+    """What the model adds to its network's scores, laid on the sentences and concepts that it comes from."""
+    combination, analysis = model.combination, prepared.analysis
+    blend = combination.blends[combination.choices(scores)[0]]
+    words = np.zeros((len(analysis.word_hashes), len(blend.bias)))
+    for name, path in combination.words.items():
+        words += blend.weights[name] * path.shares(analysis, prepared.voices)
+    words, anchors = as_logits(words), analysis.node_words
+    weight = blend.weights[GRAPH]
+    return Beside(
+        weight=weight,
+        sentences=np.add.reduceat(words, analysis.word_starts[:-1]),
+        concepts=words[anchors] / np.bincount(anchors)[anchors, None],
+        rest=(blend.logits(scores) - weight * as_logits(scores[GRAPH]))[0] - words.sum(0),
+    )
+
+
+def explain_call(
+    model: Model, call: Call, explainer: Explainer, history: Corpus | None = None
+) -> Explanation:
     document = call.read()
     (prepared,) = model.preparer.prepare([document])
     graph, classes = model.graph(prepared), model.record.classes
-    (found,) = probabilities(model.network, graph)
+    scores = all_scores(
+        model, [Scored(call, prepared.key, len(graph.voices), model.text_scores(prepared))], history
+    )
+    (found,) = model.combination.probabilities(scores)
     target = 1 if len(classes) == 2 else int(found.argmax())
-    attribution = explainer.attribute(model.network, graph, target)
+    attribution = explainer.attribute(model.network, graph, target, _beside(model, prepared, scores))
     return Explanation(
         call=call,
         prediction=classes[found.argmax()],
         target=classes[target],
         probability=float(found[target]),
         method=explainer.method,
+        with_history=bool(np.isfinite(scores.get(EARLIER + GRAPH, np.nan)).all())
+        and model.combination.uses_history,
         sentences=scored_sentences(document, prepared.analysis, graph, attribution),
         record=model.record,
     )

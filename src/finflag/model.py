@@ -1,9 +1,7 @@
-"""A fitted FLAG model: how it is trained, how it scores documents, and its saved form."""
+"""A fitted FLAG model: its parts, where it came from, and its saved form."""
 
 import dataclasses
 import statistics
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from finflag.archive import Archive, fingerprint
+from finflag.archive import Archive
 from finflag.errors import ModelError
 from finflag.files import OutputFolder
 from finflag.graphs.document_graph import DocumentGraph
@@ -19,15 +17,15 @@ from finflag.graphs.preparation import Prepared, Preparer
 from finflag.graphs.store import Store
 from finflag.graphs.stored_graphs import StoredGraphs
 from finflag.networks.flag import Architecture, FlagNetwork
-from finflag.progress import log
-from finflag.team import team
-from finflag.training.dataset import in_reading_order
-from finflag.training.learner import graph_learner
-from finflag.training.loop import Schedule, best_epoch
+from finflag.paths.blend import Scores
+from finflag.paths.combination import Combination
+from finflag.training.loop import Schedule, probabilities
 from finflag.training.presets import Preset
 from finflag.training.splits import Split
 
 MODEL = Archive("model", 1)
+BUNDLED = "bundled"  # In place of a folder: the model that comes with the package.
+BUNDLED_FOLDER = Path(__file__).with_name("bundled")
 _PARSER_FILE, _NETWORK_FILE = "parser.safetensors", "model.safetensors"
 
 
@@ -46,7 +44,7 @@ def restored_network(
         network = FlagNetwork(
             inputs=len(weights["centre"]), classes=len(weights["head.2.bias"]), architecture=architecture
         )
-    network.load_state_dict({name: torch.from_numpy(weight) for name, weight in weights.items()})
+    network.load_state_dict({name: torch.from_numpy(weights[name]) for name in network.state_dict()})
     return network.to(device).eval()
 
 
@@ -64,7 +62,17 @@ class Record:
     usual_sentences: int
     # The examples' marks, so that an evaluation can leave out what the model has seen.
     trained_on: list[str]
-    validated_on: list[str]
+    validated_on: dict[str, list[float]]  # with the probabilities from before the word path learnt from them
+
+    @property
+    def marks(self) -> set[str]:
+        return {*self.trained_on, *self.validated_on}
+
+    def after(self, start: "Record") -> "Record":
+        """A fine-tuned model has also seen all that its start had."""
+        dates = filter(None, (self.last_training_date, start.last_training_date))
+        trained_on = sorted(start.marks.union(self.trained_on))
+        return dataclasses.replace(self, last_training_date=max(dates, default=None), trained_on=trained_on)
 
     @classmethod
     def of(
@@ -73,6 +81,7 @@ class Record:
         graphs: StoredGraphs,
         schedule: Schedule,
         history: list[dict[str, Any]],
+        validation: np.ndarray,
         *,
         seed: int,
         graph_source: str | None,
@@ -89,7 +98,11 @@ class Record:
             history=history,
             usual_sentences=round(statistics.median(lengths)),
             trained_on=[mark for example in split.train for mark in example.marks],
-            validated_on=[mark for example in split.validation for mark in example.marks],
+            validated_on={
+                mark: found
+                for example, found in zip(split.validation, validation.round(7).tolist(), strict=True)
+                for mark in example.marks
+            },
         )
 
 
@@ -98,6 +111,7 @@ class Model:
     """It carries its own parser, so it scores the same whatever parser a later release ships."""
 
     network: FlagNetwork
+    combination: Combination
     preparer: Preparer
     record: Record
 
@@ -111,24 +125,33 @@ class Model:
     def graph(self, prepared: Prepared) -> DocumentGraph:
         return prepared.graph(amr_edges=self.network.architecture.amr_edges)
 
+    def text_scores(self, prepared: Prepared) -> Scores:
+        graph = probabilities(self.network, self.graph(prepared))
+        return self.combination.text_scores(graph, prepared.analysis, prepared.voices)
+
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         encoder = self.preparer.encoder
+        arrays, combination = self.combination.stored()
         header = {
             "architecture": dataclasses.asdict(self.network.architecture),
+            "combination": combination,
+            "parser_identity": self.preparer.parser.identity,
             "encoder": encoder.address,
             "encoder_identity": encoder.identity,
             "record": dataclasses.asdict(self.record),
         }
         with model_folder(path).staged(overwrite=overwrite) as folder:
             self.preparer.parser.save(folder / _PARSER_FILE)
-            MODEL.write(folder / _NETWORK_FILE, weights_of(self.network), header)
+            MODEL.write(folder / _NETWORK_FILE, weights_of(self.network) | arrays, header)
 
     @classmethod
     def load(
         cls, path: str | Path, *, store: Store, encoder: str | Path | None, precision: str | None, device: str
     ) -> "Model":
-        """``path`` is a model or a study. ``encoder`` says where the model's own encoder is now."""
+        """``path`` is a model, a study or "bundled". ``encoder`` says where the model's encoder is now."""
         folder = Path(path) / "model" if (Path(path) / "model").is_dir() else Path(path)
+        is_bundled = str(path) == BUNDLED and not (folder / _NETWORK_FILE).exists()
+        folder = BUNDLED_FOLDER if is_bundled else folder
         model_folder(folder).settle()
         if not (folder / _NETWORK_FILE).is_file():
             if inner := sorted(each.parent for each in folder.glob(f"*/{_NETWORK_FILE}")):
@@ -137,37 +160,20 @@ class Model:
         weights, header = MODEL.read(folder / _NETWORK_FILE)
         preparer = Preparer(
             encoder=encoder or header["encoder"],
-            parser=folder / _PARSER_FILE,
+            parser=None if is_bundled else folder / _PARSER_FILE,
             store=store,
             precision=precision,
             device=device,
         )
+        if preparer.parser.identity != header["parser_identity"]:
+            raise ModelError(f"{path} was trained with another parser than the one that lies with it")
         if preparer.encoder.identity != header["encoder_identity"]:
             raise ModelError(
                 f"{path} was trained on other vectors than {preparer.encoder.name} gives; "
                 f"--encoder must be a copy of {header['encoder']} as it was then"
             )
         network = restored_network(weights, Architecture(**header["architecture"]), preparer.device)
-        return cls(network=network, preparer=preparer, record=Record(**header["record"]))
-
-
-@contextmanager
-def trained_model(
-    split: Split, *, preset: Preset, preparer: Preparer, seed: int, graph_source: str | None
-) -> Iterator[Model]:
-    """Prepare and train. The checkpoint is kept until the block ends, so a failed save loses nothing."""
-    graphs = StoredGraphs(preparer, [example.call for example in in_reading_order(split.examples)])
-    run = fingerprint(
-        preset.architecture, preset.schedule, seed, split.contents(), split.classes, preparer.recipe
-    )
-    checkpoint = preparer.store.checkpoint(run)
-    learner = graph_learner(graphs, split, preset.architecture)
-    network, fitted = learner.train(preset.schedule, seed=seed, device=preparer.device, checkpoint=checkpoint)
-    best = best_epoch(fitted.history)
-    log.info("Kept epoch %d of %d", best["epoch"], len(fitted.history))
-    if best["collapsed"]:
-        log.warning("The model collapsed: it gives every validation document the same class")
-    record = Record.of(split, graphs, preset.schedule, fitted.history, seed=seed, graph_source=graph_source)
-    yield Model(network=network, preparer=preparer, record=record)
-    if team().leads:
-        checkpoint.unlink(missing_ok=True)
+        combination = Combination.restored(weights, header["combination"])
+        return cls(
+            network=network, combination=combination, preparer=preparer, record=Record(**header["record"])
+        )

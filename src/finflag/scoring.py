@@ -3,26 +3,33 @@
 import datetime
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 import torch
 
+from finflag.documents.call import Call
+from finflag.documents.columns import listing
 from finflag.documents.corpus import Corpus
-from finflag.documents.omissions import Omission, nothing_readable, unreadable
+from finflag.documents.omissions import Omission, nothing_readable, report_omissions, unreadable
 from finflag.errors import InputError
-from finflag.graphs.document_graph import DocumentGraph
 from finflag.graphs.forecast import forecast
+from finflag.graphs.preparation import Prepared
 from finflag.graphs.stored_graphs import prepare_calls
 from finflag.model import Model
+from finflag.paths.blend import Scores
+from finflag.paths.combination import NUMBERS
+from finflag.paths.history import Memory
 from finflag.progress import log
 from finflag.training.dataset import Dataset, Example, in_reading_order
-from finflag.training.loop import probabilities
 from finflag.training.metrics import Metrics, score
 from finflag.training.splits import class_numbers
 
+Result = TypeVar("Result")
+
 _FAR_SHORTER = 10
+_VALIDATED = "the documents that chose the model's epoch, as they scored then; it has seen all the others"
 
 
 def probability_columns(name: str, found: np.ndarray, classes: Sequence[Any]) -> dict[str, np.ndarray]:
@@ -55,53 +62,132 @@ def warn_of_short(model: Model, ids: Sequence[str], lengths: Sequence[int]) -> N
         log.warning(line, subject, usual)
 
 
+class Scored(NamedTuple, Generic[Result]):
+    call: Call
+    key: str  # The same for two copies of a text.
+    sentences: int
+    result: Result
+
+
+def _each(
+    model: Model, calls: Sequence[Call], work: Callable[[Prepared], Result], omissions: list[Omission]
+) -> list[Scored[Result]]:
+    forecast(model.preparer, calls)
+    return [
+        Scored(call, each.key, len(each.voices), work(each))
+        for call, each in prepare_calls(model.preparer, calls, omissions)
+    ]
+
+
 def _apply(
-    model: Model, corpus: Corpus, work: Callable[[DocumentGraph], np.ndarray]
-) -> tuple[list[str], np.ndarray, list[Omission]]:
-    """The ids of the readable documents, a row for each, and the rest."""
+    model: Model, corpus: Corpus, work: Callable[[Prepared], Result]
+) -> tuple[list[Scored[Result]], list[Omission]]:
+    """The readable documents, and the rest."""
     omissions = unreadable(corpus)
-    ids, rows, lengths = [], [], []
-    forecast(model.preparer, corpus.calls)
-    for call, prepared in prepare_calls(model.preparer, corpus.calls, omissions):
-        ids.append(call.id)
-        rows.append(work(model.graph(prepared)))
-        lengths.append(len(prepared.voices))
-    if not rows:
+    if not (found := _each(model, corpus.calls, work, omissions)):
         raise nothing_readable(omissions)
-    warn_of_short(model, ids, lengths)
-    return ids, np.vstack(rows), omissions
+    warn_of_short(model, [each.call.id for each in found], [each.sentences for each in found])
+    return found, omissions
 
 
-def class_probabilities(model: Model, corpus: Corpus) -> tuple[list[str], np.ndarray, list[Omission]]:
-    return _apply(model, corpus, lambda graph: probabilities(model.network, graph))
+def _stacked(found: Sequence[Scored[Scores]]) -> Scores:
+    return (
+        {name: np.vstack([each.result[name] for each in found]) for name in found[0].result} if found else {}
+    )
+
+
+def _past(model: Model, own: Sequence[Scored[Scores]], history: Corpus) -> list[Scored[Scores]]:
+    """Only those of the history's calls that count for one of ``own`` are prepared."""
+    if not model.combination.uses_history:
+        log.warning("This model does not use --history: earlier calls did not help it on validation")
+        return []
+    omissions = unreadable(history)
+    wanted = np.unique(Memory().weights([each.call for each in own], history.calls).indices)
+    past = _each(model, [history.calls[column] for column in wanted], model.text_scores, omissions)
+    report_omissions(omissions)
+    return past
+
+
+def all_scores(model: Model, own: Sequence[Scored[Scores]], history: Corpus | None) -> Scores:
+    """The documents' text scores, with those of their numbers and of their companies' earlier calls."""
+    calls, past = [each.call for each in own], _past(model, own, history) if history else []
+    earlier = Memory().weights(calls, [each.call for each in past])
+    rows, columns = earlier.nonzero()
+    # A copy of the call under an earlier date is no history.
+    earlier.data *= [own[row].key != past[column].key for row, column in zip(rows, columns, strict=True)]
+    earlier.eliminate_zeros()
+    scores = model.combination.completed(_stacked(own), calls, earlier, _stacked(past))
+    if history and model.combination.uses_history:
+        _report_lack(
+            calls, earlier.getnnz(1) == 0, "no call in --history with the same ticker and an earlier date"
+        )
+    if NUMBERS in scores:
+        _report_lack(
+            calls, np.isnan(scores[NUMBERS][:, 0]), f"none of the inputs {listing(model.combination.inputs)}"
+        )
+    return scores
+
+
+def _report_lack(calls: Sequence[Call], lacking: np.ndarray, what: str) -> None:
+    if lacking.any():
+        first = calls[int(lacking.argmax())].id
+        log.info("Scored with %s: %d of %d (first: %s)", what, lacking.sum(), len(calls), first)
+
+
+def class_probabilities(
+    model: Model, corpus: Corpus, history: Corpus | None = None
+) -> tuple[list[str], np.ndarray, list[Omission]]:
+    found, omissions = _apply(model, corpus, model.text_scores)
+    return (
+        [each.call.id for each in found],
+        model.combination.probabilities(all_scores(model, found, history)),
+        omissions,
+    )
 
 
 @torch.inference_mode()
-def _embed(model: Model, graph: DocumentGraph) -> np.ndarray:
-    return model.network.embed(graph).cpu().numpy()
+def _embed(model: Model, prepared: Prepared) -> np.ndarray:
+    return model.network.embed(model.graph(prepared)).cpu().numpy()
 
 
-def document_vectors(model: Model, corpus: Corpus) -> tuple[list[str], np.ndarray, list[Omission]]:
-    return _apply(model, corpus, lambda graph: _embed(model, graph))
+def document_vectors(model: Model, corpus: Corpus) -> tuple[np.ndarray, list[Omission]]:
+    found, omissions = _apply(model, corpus, lambda prepared: _embed(model, prepared))
+    return np.vstack([each.result for each in found]), omissions
 
 
-def example_probabilities(model: Model, examples: Sequence[Example]) -> np.ndarray:
+def example_probabilities(
+    model: Model, examples: Sequence[Example], history: Corpus | None = None
+) -> np.ndarray:
     """A row for each example. They have been read once already, so one that fails now is an error."""
-    _, found, omissions = class_probabilities(model, Corpus(tuple(example.call for example in examples)))
+    _, found, omissions = class_probabilities(
+        model, Corpus(tuple(example.call for example in examples)), history
+    )
     if omissions:
         raise InputError(f"{omissions[0].id} changed during the run: {omissions[0].reason}")
     return found
 
 
-def predict(model: Model, corpus: Corpus) -> Predictions:
-    ids, found, omissions = class_probabilities(model, corpus)
+def predict(model: Model, corpus: Corpus, history: Corpus | None = None) -> Predictions:
+    ids, found, omissions = class_probabilities(model, corpus, history)
     classes = model.record.classes
     columns = {"id": ids, "prediction": [classes[number] for number in found.argmax(1)]}
     return Predictions(pl.DataFrame(columns | probability_columns("probability", found, classes)), omissions)
 
 
+def _as_validated(model: Model, examples: Sequence[Example]) -> Metrics:
+    """The word path has since learnt their labels, so scoring them again would flatter it."""
+    kept = model.record.validated_on
+    found = [next(kept[mark] for mark in example.marks if mark in kept) for example in examples]
+    return score(class_numbers(examples, model.record.classes), np.array(found))
+
+
 def evaluate(
-    model: Model, dataset: Dataset, *, test_from: datetime.date | None = None, include_seen: bool = False
+    model: Model,
+    dataset: Dataset,
+    *,
+    history: Corpus | None = None,
+    test_from: datetime.date | None = None,
+    include_seen: bool = False,
 ) -> Evaluation:
     """Score the documents that the model has not seen; where there are none, those it was validated on."""
     omissions, examples = list(dataset.omissions), dataset.examples
@@ -124,10 +210,10 @@ def evaluate(
             raise InputError(
                 "the model was trained on all these documents; --include-seen scores them anyway"
             )
-        scored_on = "the documents that chose the model's epoch, as it has seen all the others"
-        if any(validated.isdisjoint(example.marks) for example in examples):
-            examples = without(lambda each: not validated.isdisjoint(each.marks), "seen in validation")
-            scored_on = "documents that the model has not seen"
+        if not any(validated.isdisjoint(example.marks) for example in examples):
+            return Evaluation(_as_validated(model, examples), _VALIDATED, omissions)
+        examples = without(lambda each: not validated.isdisjoint(each.marks), "seen in validation")
+        scored_on = "documents that the model has not seen"
     examples = in_reading_order(examples)
     targets = class_numbers(examples, model.record.classes)
-    return Evaluation(score(targets, example_probabilities(model, examples)), scored_on, omissions)
+    return Evaluation(score(targets, example_probabilities(model, examples, history)), scored_on, omissions)

@@ -5,8 +5,10 @@ import pytest
 from finflag import Experiment, run_study
 from finflag.study.methods import METHODS
 
+GRAPH_ALONE = {"words": False}  # The word path would learn the signal whatever the layers did.
 GRID = [
-    {"width": 16, "heads": 2, "layers": 3, "epochs": 4, "learning_rate": 5e-3, "least_steps": 16},
+    {"width": 16, "heads": 2, "layers": 3, "epochs": 4, "learning_rate": 5e-3, "least_steps": 16}
+    | GRAPH_ALONE,
     {"method": "stockgnn", "epochs": 4, "vector_width": 32},
     {"method": "lm", "epochs": 1, "learning_rate": 2e-4},
 ]

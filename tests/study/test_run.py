@@ -82,7 +82,9 @@ def test_a_stopped_study_does_only_the_runs_that_it_lacks(tmp_path, monkeypatch)
         return fit(runner, name, split, setting, *rest)
 
     def study(calls):
-        experiment = Experiment(methods="flag", grid=SMALL | {"layers": [1, 2, 3], "voices": False})
+        experiment = Experiment(
+            methods="flag", grid=SMALL | {"layers": [1, 2, 3], "voices": False, "words": False}
+        )
         return run_study(calls, tmp_path, experiment=experiment, overwrite=True)
 
     monkeypatch.setattr(runs.Runner, "_fit", stopping)
@@ -145,7 +147,9 @@ def test_folds_base_rates_are_no_signal_and_a_left_out_label_is_no_class(tmp_pat
     labels = [int((number % 8 < 2) == (sector == "A")) for number, sector in enumerate(sectors)]
     calls = planted.table(120, ["flat"]).with_columns(label=pl.Series(labels), sector=pl.Series(sectors))
     stray = pl.DataFrame({"text": ["It has no date."], "label": [7], "sector": ["A"]})
-    experiment = Experiment(methods="flag", by_sector=True, grid=SMALL | {"layers": 1, "voices": False})
+    experiment = Experiment(
+        methods="flag", by_sector=True, grid=SMALL | {"layers": 1, "voices": False, "words": False}
+    )
     results = run_study(pl.concat([calls, stray], how="diagonal"), tmp_path, experiment=experiment).results
     assert results["classes"] == [0, 1]
     assert [each["auc"] for each in results["methods"].values()] == [0.5, 0.5]

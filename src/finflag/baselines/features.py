@@ -1,7 +1,6 @@
 """Documents as rows of numbers, with prepared remarks, answers and analysts' questions side by side."""
 
 import re
-import zlib
 
 import numpy as np
 from scipy import sparse
@@ -9,28 +8,20 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import StandardScaler
 
 from finflag.baselines.material import Material
-from finflag.documents.document import Role, Section
+from finflag.documents.terms import hash_terms, hash_words
 from finflag.graphs.analysis import Quantised
-from finflag.graphs.document_graph import VOICES
+from finflag.graphs.document_graph import PARTS, VOICE_PARTS, part_of
 from finflag.progress import track
 
-PARTS = 3
 _FEWEST_DOCUMENTS = 3
 _WORD = re.compile(r"\w\w+")
 _COLUMN_BITS = 24
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
-
-
-def _part(role: Role, section: Section) -> int:
-    """The operator's words belong to none."""
-    return PARTS if role == "operator" else 2 if role == "analyst" else int(section == "qa")
 
 
 def count_terms(text: str) -> sparse.csr_matrix:
-    """One row of counts of words and word pairs. Hashed, so that no vocabulary of millions is held."""
-    words = np.fromiter(map(zlib.crc32, map(str.encode, _WORD.findall(text.lower()))), np.uint64)
-    terms = np.concatenate([words, words[:-1] << np.uint64(32) | words[1:]])
-    columns, counts = np.unique(terms * _MIXER >> np.uint64(64 - _COLUMN_BITS), return_counts=True)
+    """One row of counts of words and word pairs."""
+    words, pairs = hash_terms(hash_words(_WORD.findall(text))) >> 32 - _COLUMN_BITS
+    columns, counts = np.unique(np.concatenate([words, pairs[1:]]), return_counts=True)
     return sparse.csr_matrix(
         (counts.astype(np.float32), columns.astype(np.int32), [0, len(columns)]), (1, 2**_COLUMN_BITS)
     )
@@ -41,7 +32,7 @@ def _term_counts(material: Material) -> list[sparse.csr_matrix]:
     for example in track(material.examples, "Counting words", len(material.examples)):
         document = example.call.read()
         for part, own in enumerate(rows):
-            turns = (turn for turn in document.turns if _part(turn.role, turn.section) == part)
+            turns = (turn for turn in document.turns if part_of(turn.role, turn.section) == part)
             own.append(count_terms(" ".join(document.text[turn.start : turn.end] for turn in turns)))
     return [sparse.vstack(own, "csr") for own in rows]
 
@@ -62,11 +53,10 @@ def tfidf_features(material: Material, rows: list[int], training: int) -> sparse
 
 def _mean_vectors(material: Material) -> np.ndarray:
     """[documents, parts, width]: the mean vector of the words that FLAG reads. NaN where a part is empty."""
-    part_of_voice = np.array([_part(*voice) for voice in VOICES])
     graphs, means = material.graphs, []
     for name, entry in track(graphs.entries.items(), "Pooling vectors", len(graphs.entries)):
         analysis = graphs.analysis(name)
-        parts = part_of_voice[entry.voices].repeat(np.diff(analysis.word_starts))[
+        parts = VOICE_PARTS[entry.voices].repeat(np.diff(analysis.word_starts))[
             np.unique(analysis.node_words)
         ]
         members = (parts == np.arange(PARTS)[:, None]).astype(np.float32)

@@ -22,6 +22,8 @@ class Run:
     history: list[dict[str, Any]] = field(default_factory=list)
     seconds: float = 0.0
     weights: dict[str, np.ndarray] = field(default_factory=dict)
+    combination: dict[str, Any] = field(default_factory=dict)  # with the weights, FLAG's model
+    ablation: dict[str, np.ndarray] = field(default_factory=dict)  # test probabilities from some of the paths
 
 
 class Material:

@@ -1,49 +1,31 @@
 """The linear baselines: ridge regression on TF-IDF, on mean word vectors, or on both."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import optimize, sparse, special
+from scipy import sparse
 
 from finflag.baselines.features import tfidf_features, vector_features
-from finflag.baselines.majority import class_shares
 from finflag.baselines.material import Material, Run
-from finflag.documents.call import Call
-from finflag.documents.tickers import ticker_key
+from finflag.paths.blend import as_columns, fit_blend
+from finflag.paths.history import Memory
+from finflag.paths.ridge import PENALTIES, ridge_path
 from finflag.training.metrics import log_loss
 from finflag.training.splits import Split
 
-PENALTIES = 1000.0, 300.0, 100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03
 VECTOR_WEIGHTS = 0.2, 0.6
-EARLIER_CALLS = 4
-CHOICES = PENALTIES, VECTOR_WEIGHTS, EARLIER_CALLS
+LAST_FOUR = Memory(calls=4, fading=1, reserve=0)
+CHOICES = PENALTIES, VECTOR_WEIGHTS, LAST_FOUR
 _LARGE_MOVE = 0.04
-_DIRECTIONS = 40
 
 
-def earlier_calls(calls: Sequence[Call]) -> sparse.csr_matrix:
-    """[calls, calls] weights that average each company's last few calls strictly before each one."""
-    companies = defaultdict(list)
-    for row, call in enumerate(calls):
-        if call.ticker and call.date:
-            companies[ticker_key(call.ticker)].append((call.date, row))
-    weights = sparse.lil_matrix((len(calls), len(calls)), dtype=np.float32)
-    for own in map(sorted, companies.values()):
-        for date, row in own:
-            if before := [other for day, other in own if day < date][-EARLIER_CALLS:]:
-                weights[row, before] = 1 / len(before)
-    return weights.tocsr()
-
-
-def ridge_path(
+def mixed_ridge(
     features: sparse.csr_matrix, mixing: sparse.csr_matrix, target: np.ndarray, penalties: Sequence[float]
 ) -> np.ndarray:
     """[penalties, rows] predictions from ``mixing @ centred features``; the first rows have a ``target``.
 
-    That product is far denser than the features, so it is never formed. Every penalty is solved in one
-    Krylov space, which costs no more than solving for one.
+    That product is far denser than the features, so it is never formed.
     """
     training = len(target)
 
@@ -53,67 +35,56 @@ def ridge_path(
         scores = features @ (features.T @ spread.astype(features.dtype))
         return mixing @ (scores - scores[:training].mean())
 
-    centred = target - target.mean()
-    basis, images = np.zeros((0, training)), np.zeros((0, features.shape[0]))
-    for _ in range(_DIRECTIONS):
-        raw = direction = images[-1, :training] if len(images) else centred
-        for _ in range(2):  # Once leaves rounding errors that grow.
-            direction = direction - basis.T @ (basis @ direction)
-        if (length := np.linalg.norm(direction)) <= 1e-5 * np.linalg.norm(raw):
-            break
-        basis, images = (
-            np.vstack([basis, direction / length]),
-            np.vstack([images, kernel(direction / length)]),
-        )
-    small = basis @ images[:, :training].T
-    return np.stack(
-        [np.linalg.solve(small + each * np.eye(len(small)), basis @ centred) @ images for each in penalties]
-    )
+    return ridge_path(kernel, target, penalties)[1]
 
 
 def _targets(split: Split) -> np.ndarray:
-    """[columns, documents]: the squashed size of the move where there is one, else the classes."""
+    """[documents before the test, columns]: the squashed size of the move, or without one the classes."""
+    examples = split.train + split.validation
     if split.label_rule:
-        return np.tanh(np.array([[example.move for example in split.train]]) / _LARGE_MOVE)
-    members = np.eye(len(split.classes))[split.targets(split.train)].T
-    return members[1:] if len(members) == 2 else members
+        return np.tanh(np.array([[example.move] for example in examples]) / _LARGE_MOVE)
+    return as_columns(split.soft_targets(examples))
 
 
-def _calibrated(scores: np.ndarray, split: Split) -> np.ndarray:
-    """Probabilities: the training shares, tilted by the scores as far as validation bears out."""
-    count, classes = len(split.validation), len(split.classes)
-    scores = np.hstack([-scores, scores]) if scores.shape[1] == 1 else scores
-    scores = scores / max(scores[:count].std(), 1e-12)
-    prior = np.log(class_shares(split))
-    # Softened, so that a few well-separated documents do not lead to certainty.
-    wanted = (count * np.eye(classes)[split.targets(split.validation)] + 1) / (count + classes)
-
-    def loss(log_slope: float) -> float:
-        return -(wanted * special.log_softmax(prior + np.exp(log_slope) * scores[:count], 1)).sum()
-
-    return special.softmax(prior + np.exp(optimize.minimize_scalar(loss, bounds=(-5, 3)).x) * scores, 1)
+def _scores(
+    features: sparse.csr_matrix, mixing: sparse.csr_matrix, targets: np.ndarray, penalties: Sequence[float]
+) -> np.ndarray:
+    """[penalties, rows, columns], scaled so that the fitted rows have spread 1."""
+    found = np.stack([mixed_ridge(features, mixing, each, penalties) for each in targets.T], 2)
+    return found / found[:, : len(targets)].std(1, keepdims=True).clip(min=1e-12)
 
 
 Candidates = Iterator[tuple[dict[str, Any], sparse.csr_matrix]]
 
 
 def _best(material: Material, split: Split, candidates: Callable[[list[int], int], Candidates]) -> Run:
-    """Validation loss chooses the features, the penalty, and whether to subtract the earlier calls."""
-    examples = split.examples
-    training, count = len(split.train), len(split.validation)
-    mixings = {False: sparse.identity(len(examples), np.float32, "csr")}
-    if split.by_date and (earlier := earlier_calls([example.call for example in examples])).nnz:
+    """Validation loss chooses the features, the penalty, and whether to subtract the earlier calls.
+
+    Then, as for FLAG's word path, the validation documents are learnt from too.
+    """
+    calls, targets = [example.call for example in split.examples], _targets(split)
+    validation = slice(len(split.train), len(targets))
+    mixings = {False: sparse.identity(len(calls), np.float32, "csr")}
+    if split.by_date and (earlier := LAST_FOUR.weights(calls, calls)).nnz:
         mixings[True] = mixings[False] - earlier
-    runs = []
-    for chosen, features in candidates(material.rows(examples), training):
+    least = np.inf
+    for chosen, features in candidates(material.rows(split.examples), len(split.train)):
         for history, mixing in mixings.items():
-            paths = np.stack([ridge_path(features, mixing, each, PENALTIES) for each in _targets(split)], 2)
-            for penalty, scores in zip(PENALTIES, paths, strict=True):
-                found = _calibrated(scores[training:], split)
-                setting = chosen | {"penalty": penalty, "earlier_calls": history}
-                runs.append(Run(validation=found[:count], test=found[count:], chosen=setting))
-    targets = split.targets(split.validation)
-    return min(runs, key=lambda run: log_loss(targets, run.validation))
+            tried = _scores(features, mixing, targets[: len(split.train)], PENALTIES)[:, validation]
+            for penalty, scores in zip(PENALTIES, tried, strict=True):
+                blend = fit_blend({"ridge": scores}, split)
+                loss = log_loss(split.targets(split.validation), blend.probabilities({"ridge": scores}))
+                if loss < least:
+                    setting = chosen | {"penalty": penalty, "earlier_calls": history}
+                    least, best = loss, (setting, features, mixing, penalty, blend, scores)
+    setting, features, mixing, penalty, blend, held_out = best
+    (final,) = _scores(features, mixing, targets, [penalty])
+    test = final[len(targets) :] + held_out.mean(0) - final[validation].mean(0)
+    return Run(
+        validation=blend.probabilities({"ridge": held_out}),
+        test=blend.probabilities({"ridge": test}),
+        chosen=setting,
+    )
 
 
 def tfidf(material: Material, split: Split) -> Run:

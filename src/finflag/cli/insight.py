@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from finflag.cli.options import (
+    BUNDLED,
     AnyParser,
     Calls,
     Device,
+    History,
     Json,
     ModelFolder,
     Preparing,
@@ -53,9 +55,10 @@ def _as_text(explanation: "Explanation") -> str:
 
 def explain(
     file: Annotated[Path, typer.Argument(help="A transcript; or, with --id, a table or folder of them.")],
-    model: ModelFolder,
     preparing: Preparing,
     reading: Reading,
+    model: ModelFolder = BUNDLED,
+    history: History = None,
     html: Annotated[Path | None, typer.Option(help="Write a page that works offline.")] = None,
     as_json: Json = False,
     name: Annotated[str | None, typer.Option("--id", help="Which of several documents.")] = None,
@@ -72,9 +75,9 @@ def explain(
     from finflag.classifier import FlagClassifier
 
     if html:
-        protect_inputs(html, [file, *filter(None, [model])])
+        protect_inputs(html, [file, model, *filter(None, [history])])
     classifier = FlagClassifier.load(model, **preparing, any_parser=any_parser, reading=reading)
-    explanation = classifier.explain(file, id=name, method=method, steps=steps, seed=seed)
+    explanation = classifier.explain(file, id=name, history=history, method=method, steps=steps, seed=seed)
     if html:
         explanation.save_html(html)
         log.info("Wrote %s", html)

@@ -1,13 +1,16 @@
 """Commands that train and apply document models."""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from finflag.cli.options import (
+    BUNDLED,
     AnyParser,
     Calls,
+    History,
     Json,
     ModelFolder,
     OutputFile,
@@ -34,23 +37,30 @@ def train(
     preparing: Preparing,
     reading: Reading,
     until: Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="Leave out later calls.")] = None,
+    start: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="MODEL", help="Fine-tune this model: a folder, or bundled."),
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Train a model. The newest fifth of the calls chooses the epoch. A killed run resumes."""
     from finflag.classifier import FlagClassifier
 
     classifier = FlagClassifier(**settings, **preparing, reading=reading)
-    classifier.fit(calls, prices=prices, rule=rule, until=until, output=output, overwrite=overwrite)
+    classifier.fit(
+        calls, prices=prices, rule=rule, until=until, start=start, output=output, overwrite=overwrite
+    )
     log.info("Wrote the model to %s", output)
     finish(classifier.omissions_)
 
 
 def evaluate(
     calls: Calls,
-    model: ModelFolder,
     preparing: Preparing,
     prices: Prices,
     reading: Reading,
+    model: ModelFolder = BUNDLED,
+    history: History = None,
     test_from: TestFrom = None,
     test_until: TestUntil = None,
     include_seen: Annotated[
@@ -65,7 +75,12 @@ def evaluate(
 
     classifier = FlagClassifier.load(model, **preparing, any_parser=any_parser, reading=reading)
     result = classifier.evaluate(
-        calls, prices=prices, test_from=test_from, test_until=test_until, include_seen=include_seen
+        calls,
+        prices=prices,
+        history=history,
+        test_from=test_from,
+        test_until=test_until,
+        include_seen=include_seen,
     )
     report_omissions(result.omissions)
     log.info("Scored on %s", result.scored_on)
@@ -78,9 +93,10 @@ def evaluate(
 
 def predict(
     calls: Calls,
-    model: ModelFolder,
     preparing: Preparing,
     reading: Reading,
+    model: ModelFolder = BUNDLED,
+    history: History = None,
     output: OutputFile = None,
     any_parser: AnyParser = False,
 ) -> None:
@@ -89,9 +105,8 @@ def predict(
     from finflag.documents.omissions import report_omissions
     from finflag.spreadsheet import to_csv
 
-    result = FlagClassifier.load(model, **preparing, any_parser=any_parser, reading=reading).predictions(
-        calls
-    )
+    classifier = FlagClassifier.load(model, **preparing, any_parser=any_parser, reading=reading)
+    result = classifier.predictions(calls, history=history)
     emit(to_csv(result.table), output)
     report_omissions(result.omissions)
     finish(result.omissions)

@@ -24,6 +24,11 @@ OutputFile = Annotated[
 OutputFolder = Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is at the output.")]
 ModelFolder = Annotated[Path, typer.Option("--model", help="A folder that train or study wrote.")]
+BUNDLED = Path("bundled")
+History = Annotated[
+    Path | None,
+    typer.Option(metavar="CALLS", help="Set each call against its company's earlier calls in these."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
 TestFrom = Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="The test period's first day.")]
@@ -120,6 +125,9 @@ def _settings(
         int | None, typer.Option(min=1, help="Run exactly this many, and keep the best.")
     ] = None,
     seed: Seed = 0,
+    inputs: Annotated[
+        str, typer.Option(metavar="A,B", help="Columns of numbers to learn from beside the text.")
+    ] = "",
     parser: ParserFile = None,
 ) -> dict[str, Any]:
     return dict(locals())

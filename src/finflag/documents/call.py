@@ -21,6 +21,7 @@ class ReadOptions:
     date_column: str | None = None
     time_column: str | None = None
     label_column: str | None = None
+    input_columns: tuple[str, ...] = ()
     date_order: DateOrder | None = None
     ticker: str | None = None
     date: str | None = None
@@ -40,6 +41,7 @@ class Call:
     time: datetime.time | None = None
     label: str | None = None
     sector: str | None = None
+    inputs: tuple[float | None, ...] = ()  # Its numbers, one for each of the input columns.
     fetch: Callable[[], Document] | None = field(default=None, repr=False, compare=False)
 
     def read(self) -> Document:

@@ -13,6 +13,7 @@ from finflag.documents import columns as usual
 from finflag.documents.call import Call, Failure, ReadOptions
 from finflag.documents.cells import FAULT
 from finflag.documents.dates import EASTERN, Stamp, is_missing, parse_dates, parse_time
+from finflag.documents.numbers import parse_numbers
 from finflag.documents.tickers import clean_ticker
 from finflag.errors import InputError
 
@@ -28,6 +29,11 @@ class CallColumns:
     time: str | None = None
     label: str | None = None
     sector: str | None = None
+    inputs: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> set[str]:
+        return {name for name in vars(self).values() if isinstance(name, str)} | set(self.inputs)
 
 
 def find_columns(names: Sequence[str], options: ReadOptions, table: str) -> CallColumns:
@@ -47,7 +53,13 @@ def find_columns(names: Sequence[str], options: ReadOptions, table: str) -> Call
         label=usual.usual_column(free, usual.LABEL),
         sector=usual.usual_column(free, usual.SECTOR),
     )
-    return dataclasses.replace(found, **named)
+    found = dataclasses.replace(found, **named)  # type: ignore[arg-type]
+    inputs = [
+        usual.named_column(names, name, option="--inputs", table=table) for name in options.input_columns
+    ]
+    if taken := found.names.intersection(inputs):
+        raise InputError(f"{table}: the column {min(taken)} has another use, and cannot be one of --inputs")
+    return dataclasses.replace(found, inputs=tuple(inputs))
 
 
 def overrides(options: ReadOptions) -> Call:
@@ -86,7 +98,9 @@ def read_rows(
     given = overrides(options)
 
     others = map(cells, (columns.id, columns.ticker, columns.label, columns.sector, FAULT))
-    for date, time, identifier, ticker, label, sector, fault in zip(dates, times, *others, strict=True):
+    numbers = [_numbers(frame[name], table) for name in columns.inputs]
+    rows = zip(dates, times, *others, *numbers, strict=True)
+    for date, time, identifier, ticker, label, sector, fault, *inputs in rows:
         name = _as_name(identifier) or ""
         stamp, clock = stamps.get(date), clocks[time]
         if fault:
@@ -101,7 +115,22 @@ def read_rows(
                 stamp = Stamp(stamp.date)
             row = Call("", clean_ticker(ticker), *_eastern(stamp, clock, in_utc=in_utc))
             known = given.completed_from(row)
-            yield dataclasses.replace(known, id=name, label=_as_label(label), sector=_as_name(sector))
+            yield dataclasses.replace(
+                known, id=name, label=_as_label(label), sector=_as_name(sector), inputs=tuple(inputs)
+            )
+
+
+def _numbers(cells: pl.Series, table: str) -> list[float | None]:
+    """An empty cell is a missing number, but words mean that the column is not what was meant."""
+    if cells.dtype == pl.Boolean:
+        cells = cells.cast(pl.Int8)
+    if cells.dtype.is_nested():
+        raise InputError(f"{table}: the column {cells.name} holds lists, and --inputs needs numbers")
+    numbers = parse_numbers(cells, table, any_scale=False)
+    for cell in [] if cells.dtype.is_numeric() else cells.filter(numbers.is_null()):
+        if not is_missing(cell):
+            raise InputError(f"{table}: {str(cell)[:40]!r} in column {cells.name} is not a number")
+    return numbers.to_list()
 
 
 def _eastern(

@@ -55,7 +55,7 @@ def open_table(path: Path, options: ReadOptions) -> CallTable:
     columns = find_columns(sample.columns, options, str(path))
     if columns.text is None or sample.is_empty() or _holds_turns(sample, columns):
         return CallTable(read_table(path), path)
-    wanted = {name for name in dataclasses.astuple(columns) if name and name != columns.text}
+    wanted = columns.names - {columns.text}
     with reading(path):
         frame = scan.with_row_index("(row)").select("(row)", *wanted).collect()
         frame = frame.select(*wanted, pl.repeat(None, pl.len()).alias(columns.text))
@@ -177,6 +177,7 @@ def _calls_of_turns(table: CallTable, columns: CallColumns, options: ReadOptions
             id=entries[0].id or fallback,
             time=_shared(entry.time for entry in entries),
             label=_shared(entry.label for entry in entries),
+            inputs=tuple(map(_shared, zip(*(entry.inputs for entry in entries), strict=True))),
             fetch=partial(_read_turns, turns, pl.Series(rows), name),
         )
         if len(groups) == 1 and table.path:

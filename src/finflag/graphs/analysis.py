@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from finflag.amr.graph import Edge, Node, SentenceGraph
+from finflag.documents.terms import hash_words
 from finflag.encoder.encoder import Encoding
 
 
@@ -56,6 +57,7 @@ class Analysis:
     edge_starts: np.ndarray  # [sentences + 1]
     roots: np.ndarray  # [sentences], within the sentence
     word_spans: np.ndarray  # [words, 2]: start and end within the sentence's text
+    word_hashes: np.ndarray  # [words]
     node_labels: np.ndarray  # [nodes], into symbols; negation is the constant "-" under the role "polarity"
     node_words: np.ndarray  # [nodes]
     node_constant: np.ndarray  # [nodes]
@@ -86,6 +88,7 @@ class Analysis:
             edge_starts=edge_starts,
             roots=_compact([graph.root for graph in graphs]),
             word_spans=_compact(word_spans),
+            word_hashes=hash_words(word for graph in graphs for word in graph.words),
             node_labels=_compact([numbers[node.label] for node in nodes]),
             node_words=_compact(anchors + np.repeat(word_starts[:-1], np.diff(node_starts))),
             node_constant=np.array([node.constant for node in nodes]),

@@ -13,6 +13,15 @@ from finflag.graphs.analysis import Analysis, Quantised
 
 # Saved models hold a vector for each, in this order.
 VOICES = {voice: number for number, voice in enumerate(product(get_args(Role), get_args(Section)))}
+PARTS = 3
+
+
+def part_of(role: Role, section: Section) -> int:
+    """Prepared remarks, answers, or analysts' questions. The operator's words belong to none."""
+    return PARTS if role == "operator" else 2 if role == "analyst" else int(section == "qa")
+
+
+VOICE_PARTS = np.array([part_of(*voice) for voice in VOICES])
 
 
 def voices_of(document: Document) -> np.ndarray:

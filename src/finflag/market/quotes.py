@@ -8,10 +8,10 @@ import polars as pl
 
 from finflag.documents.cells import FAULT, Sheet
 from finflag.documents.dates import EASTERN, DateOrder, is_missing, parse_dates
+from finflag.documents.numbers import parse_numbers
 from finflag.documents.tickers import ticker_key
 from finflag.errors import InputError
 from finflag.market.layouts import Kind, Layout, find_layout
-from finflag.market.numbers import parse_numbers
 
 UNNAMED = ""
 """The ticker of prices that name none."""

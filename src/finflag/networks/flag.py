@@ -26,6 +26,8 @@ class Architecture:
     voices: bool = False  # Tell each sentence node its speaker's role and its section.
     dropout: float = 0.0  # On the document vector.
     amr_edges: bool = True  # Without them, a concept is joined only to its sentence.
+    words: bool = False  # Beside the graph, a weight for each word and word pair.
+    history: bool = False  # Set each score against those of the company's earlier calls.
 
     def __post_init__(self) -> None:
         if min(self.layers, self.heads, self.width) < 1 or self.width % self.heads:

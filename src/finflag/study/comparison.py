@@ -24,7 +24,7 @@ def compare(bootstrap: Bootstrap, found: Found) -> Figures:
     samples = {name: bootstrap.scores(each) for name, each in found.items()}
 
     def gain(name: str, other: str) -> dict[str, Any] | None:
-        if name == other or name not in found:
+        if name == other or not {name, other} <= found.keys():
             return None
         return {
             measure: {

@@ -3,6 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -82,7 +83,11 @@ def find_patterns(outcome: Outcome, models: Sequence[Model]) -> list[dict[str, A
         sectors[example.call.sector or ""].append(number)
 
     def explain(number: int) -> Explanation:
-        return explain_call(models[outcome.fold_numbers[number]], outcome.tested[number].call, Explainer())
+        """With the study's own prediction, which had the company's earlier calls."""
+        alone = explain_call(models[outcome.fold_numbers[number]], outcome.tested[number].call, Explainer())
+        classes = outcome.split.classes
+        probability = float(found[number, classes.index(alone.target)])
+        return replace(alone, prediction=classes[found[number].argmax()], probability=probability)
 
     entries = []
     for sector, members in sorted(sectors.items()):

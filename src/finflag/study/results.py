@@ -9,9 +9,10 @@ import polars as pl
 
 from finflag.market.labels import LabelRule, label_calls
 from finflag.market.prices import Prices
+from finflag.paths.fitting import TEXT_ALONE
 from finflag.scoring import probability_columns
 from finflag.study.bootstrap import SAMPLES, Bootstrap
-from finflag.study.comparison import compare, compare_groups, curves, quintiles
+from finflag.study.comparison import Figures, compare, compare_groups, curves, quintiles
 from finflag.study.description import describe_fold, describe_trials
 from finflag.study.folds import Fold
 from finflag.study.methods import METHODS
@@ -81,8 +82,28 @@ class Outcome:
             "quintiles": None
             if self.returns is None or name == "majority"
             else quintiles(bootstrap, found[:, -1], self.returns),
+            "ablation": self._ablation(name, bootstrap),
             "trials": describe_trials(self.trials[name]),
         }
+
+    def _ablated(self, name: str) -> dict[str, np.ndarray]:
+        trials = self.chosen[name]
+        titles = {title: None for trial in trials for run in trial.runs for title in run.ablation}
+        return {title: np.vstack([trial.ablated(title) for trial in trials]) for title in titles}
+
+    def _ablation(self, name: str, bootstrap: Bootstrap) -> Figures:
+        """The method with only some of its paths, weighed anew on validation."""
+        ablated = self._ablated(name)
+        compared = compare(bootstrap, {"flag": self.found[name], **ablated}) if ablated else {}
+        return {title: compared[title] for title in ablated}
+
+    def _on_text_alone(self, methods: Figures, bootstrap: Bootstrap) -> Figures:
+        """The verdict is on the text, so no method may owe its place in it to the user's numbers."""
+        alone = {
+            name: ablated[TEXT_ALONE] for name in methods if TEXT_ALONE in (ablated := self._ablated(name))
+        }
+        compared = compare(bootstrap, self.found | alone) if alone else {}
+        return {name: each | compared.get(name, {}) for name, each in methods.items()}
 
     def results(self) -> dict[str, Any]:
         bootstrap = Bootstrap(self.tested, self.targets, self.fold_numbers)
@@ -93,7 +114,11 @@ class Outcome:
         groups = self.tested, self.targets, self.fold_numbers, self.found
         return {
             "version": RESULTS_VERSION,
-            "verdict": verdict(methods, clusters=bootstrap.clusters, priced=self.returns is not None),
+            "verdict": verdict(
+                self._on_text_alone(methods, bootstrap),
+                clusters=bootstrap.clusters,
+                priced=self.returns is not None,
+            ),
             "methods": methods,
             "by_sector": compare_groups(*groups, lambda example: example.call.sector),
             "by_year": compare_groups(*groups, lambda example: example.call.date and example.call.date.year),

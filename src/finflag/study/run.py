@@ -16,11 +16,13 @@ from finflag.baselines.material import Material
 from finflag.classifier import Day, FlagClassifier
 from finflag.documents.corpus import Corpus, ReadOptions, as_path
 from finflag.documents.omissions import Omission, report_omissions
+from finflag.errors import InputError
 from finflag.files import OutputFolder
 from finflag.graphs.forecast import forecast
 from finflag.graphs.store import Store
 from finflag.market.labels import LabelRule
 from finflag.model import Model, Record, restored_network
+from finflag.paths.combination import Combination
 from finflag.progress import log
 from finflag.reports.study_page import study_page
 from finflag.spreadsheet import to_csv
@@ -62,11 +64,13 @@ def _model(trial: Trial, material: Material, flag: FlagClassifier) -> Model:
         material.graphs,
         schedule,
         run.history,
+        run.validation,
         seed=flag.seed,
         graph_source=flag.graph_source(),
     )
     network = restored_network(run.weights, architecture, material.preparer.device)
-    return Model(network=network, preparer=material.preparer, record=record)
+    combination = Combination.restored(run.weights, run.combination)
+    return Model(network=network, combination=combination, preparer=material.preparer, record=record)
 
 
 def _model_folders(outcome: Outcome, models: list[Model]) -> dict[str, Model]:
@@ -113,6 +117,8 @@ def run_study(
     grids = {
         name: experiment.settings(name, find_preset(flag.preset), flag.epochs) for name in experiment.names
     }
+    if flag.input_columns and "flag" not in grids:
+        raise InputError("--inputs go into FLAG, so flag must be among the --methods")
     sources = {METHODS[name].reads for name in grids}
     on_graphs = "graphs" in sources
     corpus, omissions = _of_sectors(flag.corpus(calls), experiment)
@@ -135,7 +141,10 @@ def run_study(
     used = {example.call.id: example for fold in folds for example in fold.split.examples}
     material = Material(list(used.values()), preparer)
     runner = Runner(
-        material=material, store=Store(flag.store), seeds=range(flag.seed, flag.seed + experiment.seeds)
+        material=material,
+        store=Store(flag.store),
+        seeds=range(flag.seed, flag.seed + experiment.seeds),
+        inputs=flag.input_columns,
     )
     # The cheapest go first, so that a mistake shows early.
     trials = {name: [runner.trials(name, fold, grids[name]) for fold in folds] for name in reversed(grids)}
@@ -148,6 +157,7 @@ def run_study(
         **asdict(experiment),
         "methods": experiment.names,
         "preset": flag.preset if isinstance(flag.preset, str) else "custom",
+        "inputs": flag.input_columns,
         "epochs": flag.epochs,
         "seed": flag.seed,
         "test_from": first_day,

@@ -12,11 +12,12 @@ from finflag.archive import Archive, DamagedError, fingerprint
 from finflag.baselines.material import Material, Run
 from finflag.graphs.store import Store
 from finflag.model import weights_of
+from finflag.paths.fitting import fit_paths
 from finflag.progress import log
 from finflag.study.folds import Fold
 from finflag.study.methods import METHODS, Formula, Setting
 from finflag.team import team
-from finflag.training.loop import DivergedError, all_probabilities
+from finflag.training.loop import DivergedError
 from finflag.training.metrics import log_loss
 from finflag.training.splits import Split
 
@@ -40,6 +41,10 @@ class Trial:
     def test(self) -> np.ndarray:
         return np.mean([run.test for run in self.runs], 0)
 
+    def ablated(self, title: str) -> np.ndarray:
+        """A run that lacks the title had no use for the path that it leaves out."""
+        return np.mean([run.ablation.get(title, run.test) for run in self.runs], 0)
+
     @property
     def validation_loss(self) -> float:
         split = self.fold.split
@@ -55,14 +60,22 @@ def _read(path: Path) -> Run | None:
         arrays, header = RUN.read(path)
     except DamagedError:
         return None
-    return Run(validation=arrays.pop("validation"), test=arrays.pop("test"), weights=arrays, **header)
+    ablation = {title: arrays.pop(title) for title in header.pop("ablation", ())}
+    return Run(
+        validation=arrays.pop("validation"),
+        test=arrays.pop("test"),
+        ablation=ablation,
+        weights=arrays,
+        **header,
+    )
 
 
 def _write(path: Path, run: Run) -> None:
-    header = dict(vars(run))
-    RUN.write(
-        path, header.pop("weights") | {part: header.pop(part) for part in ("validation", "test")}, header
+    header: dict[str, Any] = vars(run) | {"ablation": list(run.ablation)}
+    arrays = (
+        header.pop("weights") | run.ablation | {part: header.pop(part) for part in ("validation", "test")}
     )
+    RUN.write(path, arrays, header)
 
 
 def _departures(setting: Setting | None) -> dict[str, Any]:
@@ -76,6 +89,7 @@ class Runner:
     material: Material
     store: Store
     seeds: range
+    inputs: tuple[str, ...] = ()
 
     def trials(self, name: str, fold: Fold, settings: list[Setting | None]) -> list[Trial]:
         trials = []
@@ -100,7 +114,8 @@ class Runner:
         method = METHODS[name]
         recipe = None if method.reads == "text" else self.material.preparer.recipe
         values = method.choices if isinstance(method, Formula) else _departures(setting)
-        contents = split.contents(), split.classes
+        soft = bool(self.inputs) or not {"soft_targets", "words"}.isdisjoint(values)
+        contents = split.contents(soft=soft), split.classes
         key = fingerprint(RUN.version, version("finflag"), name, values, seed, contents, recipe)
         run = _read(self.store.run(key))
         team().wait()  # All must have looked before the leader writes.
@@ -125,10 +140,13 @@ class Runner:
         assert setting is not None
         learner, device = method.learner(self.material, split, setting.shape), self.material.preparer.device
         network, fitted = learner.train(setting.schedule, seed=seed, device=device, checkpoint=checkpoint)
-        return Run(
-            validation=all_probabilities(network, learner.labelled(split.validation)),
-            test=all_probabilities(network, learner.labelled(split.test)),
-            history=fitted.history,
-            seconds=fitted.earlier_seconds,
-            weights=weights_of(network) if name == "flag" else {},
+        applied = learner.applied(network)
+        course: dict[str, Any] = {"history": fitted.history, "seconds": fitted.earlier_seconds}
+        if method.is_baseline:
+            return Run(validation=applied(split.validation), test=applied(split.test), **course)
+        found = fit_paths(applied, self.material.graphs, split, setting.shape, inputs=self.inputs)
+        arrays, combination = found.combination.stored()
+        model: dict[str, Any] = (
+            {"weights": weights_of(network) | arrays, "combination": combination} if name == "flag" else {}
         )
+        return Run(validation=found.validation, test=found.test, ablation=found.ablation, **course, **model)

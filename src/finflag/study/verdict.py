@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from finflag.paths.fitting import NUMBERS_ALONE
 from finflag.study.comparison import Figures
 
 FEWEST_CLUSTERS = 20
@@ -66,6 +67,20 @@ def _parse(gain: dict[str, Any]) -> str:
     return f"{claims[_side(gain)]}: with them the AUC changes by {_gap(gain)}."
 
 
+def _beyond_numbers(flag: dict[str, Any]) -> tuple[str, str]:
+    numbers = flag["ablation"][NUMBERS_ALONE]
+    gain = numbers["flag_minus_this"]
+    claim = (
+        "The text adds to your numbers."
+        if _side(gain) > 0
+        else "The text adds nothing measurable to your numbers."
+    )
+    return claim, (
+        f"Those figures are for the text alone. Your numbers alone have an AUC of {numbers['auc']:.3f}, "
+        f"and adding the text changes it by {_gap(gain)}."
+    )
+
+
 def _collapse(method: dict[str, Any]) -> list[str]:
     folds = [trial["test"]["collapsed"] for trial in method["trials"] if trial["chosen"]]
     where = f" in {sum(folds)} of {len(folds)} folds" if len(folds) > 1 else ""
@@ -88,6 +103,8 @@ def verdict(methods: Figures, *, clusters: int, priced: bool) -> dict[str, Any]:
         _signal(methods, "the move" if priced else "the label"),
         *([_worth(methods)] if "flag" in methods else []),
     ]
+    if NUMBERS_ALONE in methods.get("flag", {}).get("ablation", {}):
+        findings.append(_beyond_numbers(methods["flag"]))
     gain = methods.get("flag-no-amr", {}).get("flag_minus_this")
     return {
         "headline": " ".join(claim for claim, _ in findings),

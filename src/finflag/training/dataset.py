@@ -21,6 +21,8 @@ from finflag.market.labels import LabelRule, label_calls
 from finflag.market.prices import Prices, load_prices
 from finflag.progress import log, track
 
+MARKETS = "SPY", "^GSPC", "^SPX"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Example:
@@ -30,6 +32,7 @@ class Example:
     label: Any
     window: tuple[datetime.date, datetime.date] | None
     move: float | None = None
+    own_move: float | None = None  # Less the market's, where the prices hold that.
     marks: tuple[str, ...] = ()  # By which a model knows the document again.
     digest: str = ""  # Changes with anything that a method could read of the document.
     words: int = 0
@@ -56,13 +59,23 @@ def _given(calls: Sequence[Call], labels: Sequence[Any]) -> Iterator[Example | O
             yield Example(call=call, label=label, window=(call.date, call.date) if call.date else None)
 
 
+def _market(prices: Prices) -> str | None:
+    tickers = set(prices.closes["ticker"].unique())
+    return next((name for name in MARKETS if ticker_key(name) in tickers), None)
+
+
 def _from_prices(calls: Sequence[Call], prices: Prices, rule: LabelRule) -> Iterator[Example | Omission]:
-    for call, row in zip(calls, label_calls(calls, prices, rule).iter_rows(named=True), strict=True):
+    labels = label_calls(calls, prices, rule)
+    own_moves = labels["return"]
+    if rule.index is None and (market := _market(prices)):
+        relative = label_calls(calls, prices, dataclasses.replace(rule, index=market))
+        own_moves = relative["return"].fill_null(own_moves)
+    for call, row, own in zip(calls, labels.iter_rows(named=True), own_moves, strict=True):
         if row["reason"]:
             yield Omission(call.id, row["reason"])
         else:
             window = min(row["window_start"], row["date"]), row["window_end"]
-            yield Example(call=call, label=row["label"], window=window, move=row["return"])
+            yield Example(call=call, label=row["label"], window=window, move=row["return"], own_move=own)
 
 
 def _column_labels(calls: Sequence[Call]) -> list[Any]:
@@ -108,7 +121,7 @@ def _described(example: Example, document: Document, place: int) -> Example:
     call, words = example.call, document.text.split()
     day = [(ticker_key(call.ticker), call.date)] if example.move is not None and call.ticker else []
     marks = tuple(fingerprint(part)[:16] for part in (" ".join(words), *day))
-    digest = fingerprint(document.digest(), call.ticker, call.date)
+    digest = fingerprint(document.digest(), call.ticker, call.date, *call.inputs)
     return dataclasses.replace(example, marks=marks, digest=digest, words=len(words), place=place)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -12,7 +13,7 @@ from finflag.graphs.document_graph import DocumentGraph
 from finflag.graphs.stored_graphs import StoredGraphs
 from finflag.networks.flag import Architecture, FlagNetwork
 from finflag.training.dataset import Example
-from finflag.training.loop import Fitted, Labelled, Schedule, fit
+from finflag.training.loop import Fitted, Labelled, Schedule, all_probabilities, fit
 from finflag.training.splits import Split
 
 Network = TypeVar("Network", bound=nn.Module)
@@ -32,14 +33,19 @@ class Learner(Generic[Network]):
             self.split.targets(examples),
         )
 
+    def applied(self, network: Network) -> Callable[[Sequence[Example]], np.ndarray]:
+        return lambda examples: all_probabilities(network, self.labelled(examples))
+
     def train(
         self, schedule: Schedule, *, seed: int, device: torch.device, checkpoint: Path
     ) -> tuple[Network, Fitted]:
-        parts = map(self.labelled, (self.split.train, self.split.validation))
+        train, validation = map(self.labelled, (self.split.train, self.split.validation))
+        if schedule.soft_targets:
+            train = Labelled(train.load, self.split.soft_targets(self.split.train).astype(np.float32))
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             network = self.build().to(device)
-            fitted = fit(network, *parts, schedule=schedule, seed=seed, checkpoint_path=checkpoint)
+            fitted = fit(network, train, validation, schedule=schedule, seed=seed, checkpoint_path=checkpoint)
         return network.eval(), fitted
 
 

@@ -43,6 +43,7 @@ class Schedule:
     patience: int | None = None  # Stop after this many epochs without a better validation loss.
     least_steps: int = 1  # Batches shrink until an epoch has this many, so that a small corpus still learns.
     averaging: float = 0.0  # Validate and keep a running mean of the weights, over about this many epochs.
+    soft_targets: bool = False  # Learn from the size of each move, and not only from its sign.
 
     def __post_init__(self) -> None:
         if min(self.epochs, self.batch_size, self.least_steps) < 1 or not self.learning_rate > 0:
@@ -56,7 +57,7 @@ class Labelled:
     """Documents to be loaded when needed: ``load`` turns positions into one input of the network."""
 
     load: Callable[[Sequence[int]], Any]
-    targets: np.ndarray
+    targets: np.ndarray  # class numbers, or for training also [documents, classes] shares
 
 
 class Fitted(NamedTuple):

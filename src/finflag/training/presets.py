@@ -18,7 +18,15 @@ PRESETS = {
     "default": Preset(
         encoder=None,
         architecture=Architecture(
-            layers=3, heads=4, width=64, standardise=True, activation=True, voices=True, dropout=0.1
+            layers=3,
+            heads=4,
+            width=64,
+            standardise=True,
+            activation=True,
+            voices=True,
+            dropout=0.1,
+            words=True,
+            history=True,
         ),
         schedule=Schedule(
             epochs=20,
@@ -29,6 +37,7 @@ PRESETS = {
             patience=4,
             least_steps=64,
             averaging=0.5,
+            soft_targets=True,
         ),
     ),
     "paper": Preset(encoder="yiyanghkust/finbert-pretrain", architecture=Architecture(), schedule=Schedule()),

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from finflag.documents.omissions import Omission
 from finflag.errors import InputError
 from finflag.training.dataset import Dataset, Example
 
 HELD_OUT_SHARE = 0.2
+_STEEPNESS = 1.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,10 +34,26 @@ class Split:
     def targets(self, examples: Sequence[Example]) -> np.ndarray:
         return class_numbers(examples, self.classes)
 
-    def contents(self) -> list[list[tuple[str, Any, float | None]]]:
+    def shares(self, examples: Sequence[Example]) -> np.ndarray:
+        """Of each class. One that the examples lack counts as half a document."""
+        counts = np.bincount(self.targets(examples), minlength=len(self.classes)).clip(min=0.5)
+        return counts / counts.sum()
+
+    def soft_targets(self, examples: Sequence[Example]) -> np.ndarray:
+        """[examples, classes]: the label, or with prices a share of "up" that grows with the own move."""
+        if not self.label_rule:
+            return np.eye(len(self.classes))[self.targets(examples)]
+        usual = np.abs(np.array([each.own_move for each in self.train], float)).mean()
+        moves = np.array([each.own_move for each in examples], float)
+        up = special.expit(_STEEPNESS * moves / max(usual, 1e-12))
+        return np.stack([1 - up, up], 1)
+
+    def contents(self, *, soft: bool = False) -> list[list[tuple[Any, ...]]]:
         """All that a method could learn from or be scored on, for naming a run."""
         parts = self.train, self.validation, self.test
-        return [[(example.digest, example.label, example.move) for example in part] for part in parts]
+        return [
+            [(each.digest, each.label, each.move, *[each.own_move] * soft) for each in part] for part in parts
+        ]
 
 
 def class_numbers(examples: Sequence[Example], classes: Sequence[Any]) -> np.ndarray:

@@ -1,0 +1,165 @@
+"""Fitting the paths beside a trained graph network, and weighing them all on validation."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from finflag.graphs.stored_graphs import StoredGraphs
+from finflag.networks.flag import Architecture
+from finflag.paths.blend import Blend, Prior, Scores, covered, fit_blend
+from finflag.paths.combination import EARLIER, GRAPH, NUMBERS, WORDS, Combination, graph_scores
+from finflag.paths.history import Memory
+from finflag.paths.numbers import NumberPath
+from finflag.paths.word_fitting import fit_words
+from finflag.training.dataset import Example
+from finflag.training.metrics import log_loss
+from finflag.training.splits import Split
+
+TEXT_ALONE, NUMBERS_ALONE = "without the numbers", "the numbers alone"
+# History is used only if it makes the validation labels this many nats likelier: by chance, one time in 50.
+_EVIDENCE = 4.0
+
+
+class Combined(NamedTuple):
+    combination: Combination
+    validation: np.ndarray  # [documents, classes] probabilities, from before anything learnt from them
+    test: np.ndarray
+    ablation: dict[str, np.ndarray]  # the same for the test documents, with some of the paths
+
+
+@dataclass(frozen=True, kw_only=True)
+class Start:
+    """A model to stay near, and the validation documents whose labels it has learnt already."""
+
+    combination: Combination
+    seen: list[bool] = field(default_factory=list)
+
+
+def _only(scores: Scores, names: Collection[str]) -> Scores:
+    return {name: each for name, each in scores.items() if name in names}
+
+
+def _is_earlier(name: str) -> bool:
+    return name.startswith(EARLIER)
+
+
+@dataclass(frozen=True)
+class _Weigher:
+    scores: Scores  # of the validation documents
+    split: Split
+    start: Combination | None
+
+    def _blend(self, names: Collection[str]) -> Blend:
+        priors = {name: Prior(0, 0.5, None) for name in names if _is_earlier(name)}
+        alike = (
+            each
+            for each in (self.start.blends if self.start else ())
+            if NUMBERS not in each.weights and (priors or not any(map(_is_earlier, each.weights)))
+        )
+        return fit_blend(_only(self.scores, names), self.split, priors=priors, start=next(alike, None))
+
+    def _is_better(self, blend: Blend, other: Blend) -> bool:
+        rows = covered(_only(self.scores, blend.weights))
+        targets = self.split.targets(self.split.validation)[rows]
+        if not len(targets):
+            return False
+        losses = [log_loss(targets, each.probabilities(self.scores)[rows]) for each in (other, blend)]
+        return len(targets) * (losses[0] - losses[1]) > _EVIDENCE
+
+    def blends(self, names: Collection[str]) -> list[Blend]:
+        """One for each case: with and without numbers, with and without history."""
+        found = []
+        for own in [names, set(names) - {NUMBERS}] if NUMBERS in names else [names]:
+            alone = self._blend([name for name in own if not _is_earlier(name)]) if own else None
+            if alone and any(map(_is_earlier, own)):
+                whole = self._blend(own)
+                found += [whole] * bool(
+                    (self.start and self.start.uses_history) or self._is_better(whole, alone)
+                )
+            found.append(alone or Blend({GRAPH: 0.0}, found[0].bias))
+        return found
+
+
+def _ablations(whole: Combination) -> dict[str, list[str]]:
+    """The subsets of the paths that tell what each one adds."""
+    names = whole.paths
+    text = [name for name in names if name != NUMBERS]
+    own = [name for name in text if not _is_earlier(name)]
+    subsets = {
+        TEXT_ALONE: text,
+        NUMBERS_ALONE: [NUMBERS] * (NUMBERS in names),
+        "without history": [name for name in names if not _is_earlier(name)],
+        "without the graph": [name for name in names if not name.endswith(GRAPH)] * bool(whole.words),
+        "without the words": [name for name in names if WORDS not in name],
+        "the words alone": [name for name in own if name != GRAPH],
+        "the graph alone": [GRAPH],
+    }
+    distinct: dict[str, list[str]] = {}
+    for title, subset in subsets.items():
+        if subset and subset != names and subset not in distinct.values():
+            distinct[title] = subset
+    return distinct
+
+
+def fit_paths(
+    network: Callable[[Sequence[Example]], np.ndarray],
+    graphs: StoredGraphs,
+    split: Split,
+    architecture: Architecture,
+    *,
+    inputs: Sequence[str] = (),
+    start: Start | None = None,
+) -> Combined:
+    """``network`` gives its probabilities. With no other path they stand as they are, as in the paper."""
+    examples, training = split.examples, len(split.train)
+    calls, count = [example.call for example in examples], len(split.validation)
+    earlier = Memory().weights(calls[training:], calls if architecture.history and split.by_date else [])
+    needed = sorted({*earlier.indices.tolist(), *range(training, len(calls))})
+
+    def by_row(found: np.ndarray) -> np.ndarray:
+        every = np.zeros((len(calls), found.shape[1]))
+        every[needed] = found
+        return every
+
+    final = {GRAPH: by_row(graph_scores(network([examples[row] for row in needed])))}
+    words = dict(start.combination.words) if start else {}
+    for name, path in words.items():
+        entries = (graphs.entries[calls[row].id] for row in needed)
+        final[name] = by_row(
+            np.stack([path.score(graphs.analysis(each.call.id), each.voices) for each in entries])
+        )
+    held_out = dict(final)
+    if architecture.words:
+        name = f"{WORDS} {len(words) + 1}" if words else WORDS
+        words[name], held_out[name], final[name] = fit_words(graphs, split)
+    whole = Combination(
+        blends=[Blend({GRAPH: 1.0}, [0.0] * final[GRAPH].shape[1])],
+        words=words,
+        inputs=list(inputs),
+        numbers=NumberPath.fit(split, inputs) if inputs else None,
+        centres={
+            name: each[training:][:count].mean(0).tolist()
+            for name, each in held_out.items()
+            if architecture.history
+        },
+    )
+
+    def completed(scores: Scores, rows: slice) -> Scores:
+        own = {name: each[training:][rows] for name, each in scores.items()}
+        return whole.completed(own, calls[training:][rows], earlier[rows], scores)
+
+    validation, test = completed(held_out, slice(count)), completed(final, slice(count, None))
+    unseen = {name: each.copy() for name, each in validation.items()}
+    for each in unseen.values():
+        each[np.flatnonzero(start.seen if start else [])] = np.nan
+    weigher = _Weigher(unseen, split, start.combination if start else None)
+    if len(validation) > 1:
+        whole = replace(whole, blends=weigher.blends(list(validation)))
+    ablation = {
+        title: replace(whole, blends=weigher.blends(names)).probabilities(test)
+        for title, names in _ablations(whole).items()
+        if split.test
+    }
+    return Combined(whole, whole.probabilities(validation), whole.probabilities(test), ablation)
