@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyg_reference import ReferenceNetwork, reference_inputs, reference_name
 from samples import random_graph
+from torch.nn import functional
 from torch_geometric.explain.algorithm.utils import set_masks
 
 from finflag.errors import InputError
@@ -88,16 +89,27 @@ def test_the_default_architecture_matches_a_plain_computation():
     ours.adapt(graph)
     theirs = ReferenceNetwork(plain)
     vectors, edges, documents = reference_inputs(graph)
-    words = graph.vectors[1:]
-    state = theirs.projection((vectors - torch.tensor(words.mean(0))) / torch.tensor(words.std(0)))
+    ours.voices.data.normal_()
+    state = theirs.projection((vectors - torch.tensor(graph.vectors[1:].mean(0))) @ ours.whitening.T)
+    around = 0, 0, documents, graph.nodes - documents - len(graph.voices)
     for layer, voices in zip(theirs.layers, ours.voices, strict=False):
-        added = torch.nn.functional.pad(
-            voices[graph.voices], (0, 0, documents, graph.nodes - documents - len(graph.voices))
-        )
-        state = torch.nn.functional.elu(layer(state, edges) + added)
+        state = functional.elu(layer(state, edges) + functional.pad(voices[graph.voices], around))
+    state = state * functional.pad(ours.gates[graph.voices], around, value=1)
     found, wanted = ours(graph), theirs.head(theirs.layers[-1](state, edges)[:documents])
     close(found, wanted)
     close(*(torch.autograd.grad(each.sum(), ours.voices)[0] for each in (found, wanted)))
+
+
+def test_whitening_evens_out_a_dominant_direction():
+    graph = random_graph(np.random.default_rng(1), 3, INPUTS)
+    graph.vectors[1:] += 30 * graph.vectors[1:, :1]
+    network = network_of(layers=1, heads=1, width=8, standardise=True)
+    network.adapt(graph)
+    before, after = (
+        np.linalg.cond(np.cov(each))
+        for each in (graph.vectors[1:].T, network.whitening.numpy() @ graph.vectors[1:].T)
+    )
+    assert after < before / 5
 
 
 def test_one_layer_of_the_papers_network_cannot_see_the_words():

@@ -70,7 +70,7 @@ def test_the_papers_tables_are_planned(name, runs, finflag, monkeypatch):
         ("[grid]\nlayer = 2", "'layer' is not among"),
         ("[[grid]]\nmethod = 'lm'\nheads = 2", "'heads' is not among"),
         ("[[grid]]\nwidth = ['wide']", "width needs one or more values"),
-        ("[[grid]]\nwidth = 10", "a multiple of the heads"),
+        ("[[grid]]\nwidth = 11", "a multiple of the heads"),
         ("grid = 3", "a grid is a table"),
         ("seeds = 0", "--seeds must be positive"),
     ],

@@ -1,5 +1,6 @@
 """The ``finflag`` command. Commands import what they need when they run, so ``--help`` is instant."""
 
+import gc
 import logging
 import os
 import sys
@@ -56,6 +57,8 @@ class _Messages(logging.Handler):
 def main(arguments: list[str] | None = None) -> None:
     # OpenMP's idle threads spin by default, which slows training tenfold when another job shares a core.
     os.environ.setdefault("GOMP_SPINCOUNT", "5000")
+    # Importing torch makes a million objects, and the collector's usual pace spends a second walking them.
+    gc.set_threshold(50_000)
     log.handlers = [_Messages()]
     log.setLevel(logging.INFO)
     try:

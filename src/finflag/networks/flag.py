@@ -13,6 +13,9 @@ from finflag.graphs.document_graph import VOICES, DocumentGraph
 from finflag.networks.gatv2 import Affine, GATv2
 from finflag.networks.plain import Wiring
 
+# Each layer's averaging shrinks what tells documents apart. From a spread of 1, learning is slow to start.
+_WORD_SPREAD = 6.0
+
 
 @dataclass(frozen=True, kw_only=True)
 class Architecture:
@@ -21,7 +24,7 @@ class Architecture:
     layers: int = 4
     heads: int = 8
     width: int = 512
-    standardise: bool = False  # Centre and scale the word vectors, by the training documents.
+    standardise: bool = False  # Centre and whiten the word vectors, by the training documents.
     activation: bool = False  # ELU between the layers.
     voices: bool = False  # Tell each sentence node its speaker's role and its section.
     dropout: float = 0.0  # On the document vector.
@@ -46,18 +49,20 @@ class FlagNetwork(nn.Module):
     """
 
     centre: Tensor
-    spread: Tensor
+    whitening: Tensor
 
     def __init__(self, *, inputs: int, classes: int, architecture: Architecture) -> None:
         super().__init__()
         self.architecture = architecture
         width = architecture.width
         self.register_buffer("centre", torch.zeros(inputs))
-        self.register_buffer("spread", torch.ones(inputs))
+        if architecture.standardise:
+            self.register_buffer("whitening", torch.eye(inputs))
         self.projection = nn.Linear(inputs, width)
         self.layers = nn.ModuleList(self._new_layers())
         if architecture.voices:
-            self.voices = nn.Parameter(0.5 * torch.randn(architecture.layers - 1, len(VOICES), width))
+            self.voices = nn.Parameter(torch.zeros(architecture.layers - 1, len(VOICES), width))
+            self.gates = nn.Parameter(torch.randn(len(VOICES), width))
         self.head = nn.Sequential(
             nn.Dropout(architecture.dropout), nn.Linear(width, width), nn.Linear(width, classes)
         )
@@ -67,15 +72,20 @@ class FlagNetwork(nn.Module):
         return [GATv2(width=shape.width, heads=shape.heads) for _ in range(shape.layers)]
 
     def adapt(self, sample: DocumentGraph) -> None:
-        """Take the word vectors' mean and spread from a batch of training documents."""
+        """Take the word vectors' mean and covariance from a batch of training documents."""
         words = torch.from_numpy(sample.vectors[1:])
         self.centre.copy_(words.mean(0))
-        self.spread.copy_(words.std(0, correction=0).clamp(min=1e-3))
+        if self.architecture.standardise:
+            variances, directions = torch.linalg.eigh(words.double().T.cov(correction=0))
+            # Softened, so that the weakest directions, which are mostly noise, are not blown up.
+            scales = (variances + variances.mean().clamp(min=1e-6)).rsqrt()
+            scales *= _WORD_SPREAD / (variances * scales**2).mean().clamp(min=1e-6).sqrt()
+            self.whitening.copy_(directions * scales @ directions.T)
 
     def _input_map(self) -> Affine:
         if not self.architecture.standardise:
             return Affine(self.projection.weight, self.projection.bias)
-        weight = self.projection.weight / self.spread
+        weight = self.projection.weight @ self.whitening
         return Affine(weight, self.projection.bias - weight @ self.centre)
 
     def wirings(self, graph: DocumentGraph) -> Iterator[Wiring]:
@@ -97,13 +107,20 @@ class FlagNetwork(nn.Module):
         return state
 
     def _between(self, state: Tensor, graph: DocumentGraph, number: int) -> Tensor:
-        if self.architecture.voices:
-            sentences = graph.documents + torch.arange(len(graph.voices), device=state.device)
-            voices = functional.embedding(
-                torch.as_tensor(graph.voices, device=state.device), self.voices[number]
+        shape, voices = self.architecture, torch.as_tensor(graph.voices, device=state.device)
+        if shape.voices:
+            sentences = graph.documents + torch.arange(len(voices), device=state.device)
+            state = state.index_add_(
+                0, sentences, functional.embedding(voices, self.voices[number]).to(state.dtype)
             )
-            state = state.index_add_(0, sentences, voices.to(state.dtype))
-        return functional.elu(state, inplace=True) if self.architecture.activation else state
+        state = functional.elu(state, inplace=True) if shape.activation else state
+        if shape.voices and number == shape.layers - 2:
+            # Only documents and sentences are left. The same words may weigh differently from each voice.
+            gates = functional.pad(
+                functional.embedding(voices, self.gates), (0, 0, graph.documents, 0), value=1
+            )
+            state = state * gates.to(state.dtype)
+        return state
 
     def forward(self, graph: DocumentGraph, edge_mask: Tensor | None = None) -> Tensor:
         """Class scores before the softmax, [documents, classes]."""

@@ -148,9 +148,12 @@ def fit(
 
     A run that finds its checkpoint goes on from there, and ends exactly as an unbroken one does.
     """
+    count = len(train.targets)
+    usual_steps = math.ceil(count / schedule.batch_size)
+    steps = min(count, max(usual_steps, schedule.least_steps))
     optimiser = torch.optim.AdamW(
         network.parameters(),
-        lr=schedule.learning_rate,
+        lr=schedule.learning_rate * math.sqrt(usual_steps / steps),  # Shrunken batches are noisier.
         weight_decay=schedule.weight_decay,
         fused=device_of(network).type in ("cpu", "cuda"),
     )
@@ -162,8 +165,6 @@ def fit(
         log.info("Resuming after %d epochs and %d steps", len(position["history"]), position["step"])
     position = position or {"history": [], "step": 0, "loss": 0.0}
     history, earlier_seconds = position["history"], position.get("seconds", 0.0)
-    count = len(train.targets)
-    steps = min(count, max(math.ceil(count / schedule.batch_size), schedule.least_steps))
     started = saved = time.monotonic()
 
     def save() -> float:
