@@ -14,31 +14,41 @@ from finflag.graphs.stored_graphs import StoredGraphs
 from finflag.model import Model, Record, weights_of
 from finflag.networks.flag import FlagNetwork
 from finflag.paths.fitting import Start, fit_paths
+from finflag.paths.numbers import check_inputs
 from finflag.progress import log
 from finflag.scoring import example_probabilities
 from finflag.team import team
 from finflag.training.dataset import in_reading_order
 from finflag.training.learner import graph_learner
 from finflag.training.loop import best_epoch
-from finflag.training.presets import Preset
+from finflag.training.presets import PRESETS, Preset
 from finflag.training.splits import Split
 
 _FINE_TUNING_RATE = 1e-4
 _DOCUMENTS_TO_ORIENT_ON = 200
+_ERRORS_TO_REVERSE = 1.5
 
 
 def fine_tuning(start: Model) -> Preset:
-    schedule = start.preset.schedule
+    schedule, usual = start.preset.schedule, PRESETS["default"].schedule
+    rate = min(schedule.learning_rate, _FINE_TUNING_RATE)
     return replace(
-        start.preset, schedule=replace(schedule, learning_rate=min(schedule.learning_rate, _FINE_TUNING_RATE))
+        start.preset,
+        schedule=replace(schedule, learning_rate=rate, epochs=usual.epochs, patience=usual.patience),
     )
 
 
 def _runs_backwards(start: Model, split: Split) -> bool:
     """Whether the first of two new classes is like the model's second, as "beat" is in beat and miss."""
-    examples = in_reading_order(split.train[:: -(-len(split.train) // _DOCUMENTS_TO_ORIENT_ON)])
-    targets = split.targets(examples)
-    return bool(example_probabilities(start, examples)[:, 1] @ (targets - targets.mean()) < 0)
+    if split.label_rule and start.record.label_rule:
+        return False
+    sample = in_reading_order(split.train[:: -(-len(split.train) // _DOCUMENTS_TO_ORIENT_ON)])
+    found = example_probabilities(
+        start, [replace(each, call=replace(each.call, inputs=())) for each in sample]
+    )[:, 1]
+    targets = split.targets(sample)
+    by_chance = found.std() * targets.std() * len(sample) ** 0.5
+    return bool(found @ (targets - targets.mean()) < -_ERRORS_TO_REVERSE * by_chance - 1e-9)
 
 
 @torch.no_grad()
@@ -51,14 +61,17 @@ def _carried_over(start: Model, split: Split) -> tuple[FlagNetwork, Start | None
         last.weight = torch.nn.Parameter(last.weight.new_zeros(classes, last.in_features))
         last.bias = torch.nn.Parameter(last.bias.new_zeros(classes))
         return network, None
-    if split.classes != record.classes and _runs_backwards(start, split):
+    if classes == 2 and _runs_backwards(start, split):
+        log.info("Your class %s is like the model's %s", split.classes[0], record.classes[1])
         for weight in last.parameters():
             weight.copy_(weight.flip(0))
         combination = combination.reversed()
     known = record.marks if bool(split.label_rule) == bool(record.label_rule) else set()
-    return network, Start(
-        combination=combination, seen=[not known.isdisjoint(each.marks) for each in split.validation]
-    )
+    seen = [not known.isdisjoint(each.marks) for each in split.validation]
+    if any(seen):
+        line = "The model has learnt %d of the %d validation documents before; they cannot weigh what is new"
+        log.warning(line, sum(seen), len(seen))
+    return network, Start(combination=combination, seen=seen)
 
 
 @contextmanager
@@ -73,6 +86,7 @@ def trained_model(
     start: Model | None = None,
 ) -> Iterator[Model]:
     """Prepare and train. The checkpoint is kept until the block ends, so a failed save loses nothing."""
+    check_inputs(split, inputs)
     graphs = StoredGraphs(preparer, [example.call for example in in_reading_order(split.examples)])
     learner, near = graph_learner(graphs, split, preset.architecture), None
     if start:

@@ -29,7 +29,9 @@ from finflag.training.splits import class_numbers
 Result = TypeVar("Result")
 
 _FAR_SHORTER = 10
-_VALIDATED = "the documents that chose the model's epoch, as they scored then; it has seen all the others"
+_VALIDATED = (
+    "the documents that chose the model's epoch and calibrated it, as they scored then, with any history"
+)
 
 
 def probability_columns(name: str, found: np.ndarray, classes: Sequence[Any]) -> dict[str, np.ndarray]:
@@ -99,7 +101,9 @@ def _stacked(found: Sequence[Scored[Scores]]) -> Scores:
 def _past(model: Model, own: Sequence[Scored[Scores]], history: Corpus) -> list[Scored[Scores]]:
     """Only those of the history's calls that count for one of ``own`` are prepared."""
     if not model.combination.uses_history:
-        log.warning("This model does not use --history: earlier calls did not help it on validation")
+        log.warning(
+            "This model does not use --history: it was trained without earlier calls, or they did not help"
+        )
         return []
     omissions = unreadable(history)
     wanted = np.unique(Memory().weights([each.call for each in own], history.calls).indices)

@@ -38,6 +38,11 @@ def test_one_periods_luck_does_not_set_the_base_rate():
     assert blend.probabilities({"flat": np.zeros((1, 1))})[0, 1] == pytest.approx(0.5, abs=0.02)
 
 
+def test_one_class_in_validation_teaches_nothing():
+    blend = fit_blend({"flat": np.zeros((10, 1))}, split_of([0, 1] * 20, [1] * 10))
+    assert blend.probabilities({"flat": np.zeros((1, 1))})[0, 1] == pytest.approx(0.6)
+
+
 def test_a_few_contrary_documents_barely_move_a_start():
     scores, split = {"words": np.array([[1.0], [-1], [1], [-1]])}, split_of([0, 1], [0, 1, 0, 1])
     assert fit_blend(scores, split).weights["words"] < 0.01

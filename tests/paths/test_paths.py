@@ -80,7 +80,7 @@ def test_the_words_shares_add_up_to_their_score_and_the_operator_has_none(model,
     voices = np.array([VOICES[role, "prepared"] for role in ("operator", *["management"] * 3)])
     path, arrays = model.model_.combination.words["words"], (prepared.analysis, voices)
     shares = path.shares(*arrays)
-    assert shares.sum(0) + path.offset == pytest.approx(path.score(*arrays), abs=1e-5)
+    assert shares.sum(0) == pytest.approx(path.score(*arrays), abs=1e-5)
     by_sentence = np.add.reduceat(shares[:, 0], prepared.analysis.word_starts[:-1])
     assert by_sentence[0] == 0 < by_sentence[1] == pytest.approx(by_sentence[2])
 
@@ -120,7 +120,9 @@ def start(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("names", [{"down": "down", "up": "up"}, {"down": "miss", "up": "beat"}])
+@pytest.mark.parametrize(
+    "names", [{"down": "down", "up": "up"}, {"down": "miss", "up": "beat"}, {"down": "up", "up": "down"}]
+)
 def test_fine_tuning_keeps_what_a_few_labels_could_not_teach(start, names):
     labels = ["down", "up"] * 3
     tuned = FlagClassifier(epochs=1).fit(
@@ -129,6 +131,16 @@ def test_fine_tuning_keeps_what_a_few_labels_could_not_teach(start, names):
     assert tuned.predict(planted.documents(labels, 3, seed=4)).tolist() == [names[each] for each in labels]
     with pytest.raises(FinflagError, match="trained on all these"):
         tuned.evaluate(planted.table(60)["text"], [names["down"], names["up"]] * 30)
+
+
+def test_history_keeps_what_fine_tuning_learnt_from_calls_without_any(model, tmp_path):
+    model.save(tmp_path)
+    own = NEW.select("text", "label", sign=pl.col("label") * 2.0 - 1)
+    tuned = FlagClassifier(epochs=1, inputs="sign").fit(own, start=tmp_path)
+    low, high = (
+        tuned.predict_proba(NEW[:20].with_columns(sign=each), history=CALLS)[:, 1] for each in (-1.0, 1.0)
+    )
+    assert (high - low).mean() > 0.1
 
 
 def test_fine_tuning_to_other_classes(start, finflag, tmp_path):

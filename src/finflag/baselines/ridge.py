@@ -8,7 +8,7 @@ from scipy import sparse
 
 from finflag.baselines.features import tfidf_features, vector_features
 from finflag.baselines.material import Material, Run
-from finflag.paths.blend import as_columns, fit_blend
+from finflag.paths.blend import as_columns, fit_blend, without_drift
 from finflag.paths.history import Memory
 from finflag.paths.ridge import PENALTIES, ridge_path
 from finflag.training.metrics import log_loss
@@ -71,7 +71,8 @@ def _best(material: Material, split: Split, candidates: Callable[[list[int], int
     for chosen, features in candidates(material.rows(split.examples), len(split.train)):
         for history, mixing in mixings.items():
             tried = _scores(features, mixing, targets[: len(split.train)], PENALTIES)[:, validation]
-            for penalty, scores in zip(PENALTIES, tried, strict=True):
+            for penalty, held_out in zip(PENALTIES, tried, strict=True):
+                scores = without_drift(held_out, split)
                 blend = fit_blend({"ridge": scores}, split)
                 loss = log_loss(split.targets(split.validation), blend.probabilities({"ridge": scores}))
                 if loss < least:
@@ -79,7 +80,7 @@ def _best(material: Material, split: Split, candidates: Callable[[list[int], int
                     least, best = loss, (setting, features, mixing, penalty, blend, scores)
     setting, features, mixing, penalty, blend, held_out = best
     (final,) = _scores(features, mixing, targets, [penalty])
-    test = final[len(targets) :] + held_out.mean(0) - final[validation].mean(0)
+    test = final[len(targets) :]
     return Run(
         validation=blend.probabilities({"ridge": held_out}),
         test=blend.probabilities({"ridge": test}),

@@ -115,7 +115,9 @@ class _Loader:
         # A JSON file is one transcript, unless its records are whole documents or the turns of several calls.
         try:
             table = open_table(path, self.options)
-            columns = find_columns(table.frame.columns, self.options, table.name)
+            columns = find_columns(
+                table.frame.columns, dataclasses.replace(self.options, input_columns=()), table.name
+            )
         except InputError:
             return None
         details = [name for name in (columns.ticker, columns.date) if name and name.lower() != "timestamp"]

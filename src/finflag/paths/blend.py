@@ -58,18 +58,29 @@ def _near(weight: float, usual: Prior) -> Prior:
     return usual._replace(mean=weight, spread=0.05 + 0.3 * abs(weight))
 
 
+def _importance(split: Split, targets: np.ndarray) -> np.ndarray:
+    """Weighs the classes to their shares over training too, as one period's share is mostly its market's.
+
+    Documents of a single class say nothing of how to tell the classes apart.
+    """
+    shares = split.shares(split.train + split.validation)
+    return (shares * len(targets))[targets] / np.bincount(targets)[targets] * (len(np.unique(targets)) > 1)
+
+
+def without_drift(held_out: np.ndarray, split: Split) -> np.ndarray:
+    """Validation scores, centred as they will be once their path has learnt from that period too."""
+    return held_out - _importance(split, split.targets(split.validation)) @ held_out / len(held_out)
+
+
 def fit_blend(
     scores: Scores, split: Split, *, priors: Mapping[str, Prior] | None = None, start: Blend | None = None
 ) -> Blend:
-    """Logistic regression on the validation documents' ``scores``, staying near ``start`` where one is given.
-
-    The classes are weighed to their shares over training too, as one period's share is mostly its market's.
-    """
+    """Logistic regression on the validation documents' ``scores``, staying near ``start`` if given."""
     known = covered(scores)
     inputs = np.stack([each[known] for each in scores.values()], 2)
     shares = split.shares(split.train + split.validation)
     targets = split.targets(split.validation)[known]
-    importance = (shares * len(targets))[targets] / np.bincount(targets)[targets]
+    importance = _importance(split, targets)
     wanted, paths = np.eye(len(shares))[targets], len(scores)
 
     usual = {name: (priors or {}).get(name, Prior()) for name in scores}

@@ -71,10 +71,7 @@ class Combination:
         return replace(
             self,
             blends=[replace(each, bias=[-each.bias[0]]) for each in self.blends],
-            words={
-                name: replace(each, weights=-each.weights, offset=-each.offset)
-                for name, each in self.words.items()
-            },
+            words={name: replace(each, weights=-each.weights) for name, each in self.words.items()},
         )
 
     def stored(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:

@@ -13,6 +13,7 @@ from finflag.paths.combination import EARLIER, GRAPH, NUMBERS, WORDS, Combinatio
 from finflag.paths.history import Memory
 from finflag.paths.numbers import NumberPath
 from finflag.paths.word_fitting import fit_words
+from finflag.progress import log
 from finflag.training.dataset import Example
 from finflag.training.metrics import log_loss
 from finflag.training.splits import Split
@@ -51,14 +52,9 @@ class _Weigher:
     split: Split
     start: Combination | None
 
-    def _blend(self, names: Collection[str]) -> Blend:
+    def _fitted(self, names: Collection[str], start: Blend | None) -> Blend:
         priors = {name: Prior(0, 0.5, None) for name in names if _is_earlier(name)}
-        alike = (
-            each
-            for each in (self.start.blends if self.start else ())
-            if NUMBERS not in each.weights and (priors or not any(map(_is_earlier, each.weights)))
-        )
-        return fit_blend(_only(self.scores, names), self.split, priors=priors, start=next(alike, None))
+        return fit_blend(_only(self.scores, names), self.split, priors=priors, start=start)
 
     def _is_better(self, blend: Blend, other: Blend) -> bool:
         rows = covered(_only(self.scores, blend.weights))
@@ -68,39 +64,46 @@ class _Weigher:
         losses = [log_loss(targets, each.probabilities(self.scores)[rows]) for each in (other, blend)]
         return len(targets) * (losses[0] - losses[1]) > _EVIDENCE
 
+    def _with_history(self, names: Collection[str], alone: Blend) -> list[Blend]:
+        """A start's history is kept: it changes the new weights as it changed the old."""
+        if not (self.start and self.start.uses_history):
+            whole = self._fitted(names, alone if self.start else None)
+            return [whole] * self._is_better(whole, alone)
+        before = self.start.blends[-1]
+        after = next(each for each in reversed(self.start.blends) if any(map(_is_earlier, each.weights)))
+        changes = {
+            name: each - before.weights.get(name, 0)
+            for name, each in after.weights.items()
+            if name != NUMBERS
+        }
+        weights = {name: alone.weights.get(name, 0) + changes.get(name, 0) for name in names}
+        return [self._fitted(names, Blend(weights, (np.add(alone.bias, after.bias) - before.bias).tolist()))]
+
     def blends(self, names: Collection[str]) -> list[Blend]:
         """One for each case: with and without numbers, with and without history."""
-        found = []
+        found: list[Blend] = []
         for own in [names, set(names) - {NUMBERS}] if NUMBERS in names else [names]:
-            alone = self._blend([name for name in own if not _is_earlier(name)]) if own else None
-            if alone and any(map(_is_earlier, own)):
-                whole = self._blend(own)
-                found += [whole] * bool(
-                    (self.start and self.start.uses_history) or self._is_better(whole, alone)
-                )
-            found.append(alone or Blend({GRAPH: 0.0}, found[0].bias))
+            if not own:
+                return [*found, Blend({GRAPH: 0.0}, found[0].bias)]
+            present = [name for name in own if not _is_earlier(name)]
+            alone = self._fitted(present, self.start.blends[-1] if self.start else None)
+            found += [*(self._with_history(own, alone) if len(present) < len(own) else []), alone]
         return found
 
 
-def _ablations(whole: Combination) -> dict[str, list[str]]:
-    """The subsets of the paths that tell what each one adds."""
-    names = whole.paths
+def _ablations(names: list[str]) -> dict[str, list[str]]:
+    """The subsets of the paths that tell what each one adds. Some may be alike."""
     text = [name for name in names if name != NUMBERS]
-    own = [name for name in text if not _is_earlier(name)]
     subsets = {
         TEXT_ALONE: text,
         NUMBERS_ALONE: [NUMBERS] * (NUMBERS in names),
         "without history": [name for name in names if not _is_earlier(name)],
-        "without the graph": [name for name in names if not name.endswith(GRAPH)] * bool(whole.words),
-        "without the words": [name for name in names if WORDS not in name],
-        "the words alone": [name for name in own if name != GRAPH],
+        "the words alone": [name for name in text if name.startswith(WORDS)],
         "the graph alone": [GRAPH],
+        "without the graph": [name for name in names if not name.endswith(GRAPH)],
+        "without the words": [name for name in names if WORDS not in name],
     }
-    distinct: dict[str, list[str]] = {}
-    for title, subset in subsets.items():
-        if subset and subset != names and subset not in distinct.values():
-            distinct[title] = subset
-    return distinct
+    return {title: subset for title, subset in subsets.items() if subset and len(names) > 1}
 
 
 def fit_paths(
@@ -156,10 +159,14 @@ def fit_paths(
         each[np.flatnonzero(start.seen if start else [])] = np.nan
     weigher = _Weigher(unseen, split, start.combination if start else None)
     if len(validation) > 1:
+        if len({example.label for example in split.validation}) == 1:
+            log.warning(
+                "The validation documents are all of one class, so the probabilities are not calibrated"
+            )
         whole = replace(whole, blends=weigher.blends(list(validation)))
     ablation = {
         title: replace(whole, blends=weigher.blends(names)).probabilities(test)
-        for title, names in _ablations(whole).items()
+        for title, names in _ablations(list(validation)).items()
         if split.test
     }
     return Combined(whole, whole.probabilities(validation), whole.probabilities(test), ablation)

@@ -28,6 +28,13 @@ def _ranks(quantiles: np.ndarray, table: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(table), 0, np.stack(places, 1) / len(_QUANTILES) - 1)
 
 
+def check_inputs(split: Split, names: Sequence[str]) -> None:
+    for part, examples in (("training", split.train), ("validation", split.validation)):
+        empty = np.isnan(_table([example.call for example in examples], len(names))).all(0)
+        if empty.any():
+            raise InputError(f"--inputs: no {part} document has a number in a column {names[empty.argmax()]}")
+
+
 @dataclass(frozen=True, kw_only=True)
 class NumberPath:
     quantiles: np.ndarray  # [inputs, steps]
@@ -43,9 +50,6 @@ class NumberPath:
     @classmethod
     def fit(cls, split: Split, names: Sequence[str]) -> "NumberPath":
         table = _table([example.call for example in split.train], len(names))
-        for name, is_empty in zip(names, np.isnan(table).all(0), strict=True):
-            if is_empty:
-                raise InputError(f"--inputs: no training document has a number in a column {name}")
         quantiles = np.nanquantile(table, _QUANTILES, axis=0).T
         ranks = _ranks(quantiles, table)
         ranks -= ranks.mean(0)

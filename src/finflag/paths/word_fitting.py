@@ -11,7 +11,7 @@ from scipy import sparse
 from finflag.files import writing
 from finflag.graphs.document_graph import PARTS
 from finflag.graphs.stored_graphs import StoredGraphs
-from finflag.paths.blend import as_columns
+from finflag.paths.blend import as_columns, without_drift
 from finflag.paths.ridge import PENALTIES, ridge_path
 from finflag.paths.words import Counts, WordPath, terms_of
 from finflag.progress import track
@@ -139,7 +139,7 @@ def fit_words(graphs: StoredGraphs, split: Split) -> FittedWords:
         regressions = (_Regression(table, each) for each in targets.T)
         weights = np.stack([each.weights(each.solve([PENALTIES[best]])[0][0]) for each in regressions], 1)
         scores = table.times(weights)
-    # The blend is fitted on the held-out scores, so the new ones must lie where those did.
-    offset = tried[best, validation].mean(0) - scores[validation].mean(0)
-    path = WordPath(vocabulary=vocabulary, weights=weights.astype(np.float32), offset=offset)
-    return FittedWords(path, tried[best], scores + offset)
+    tried[best, validation] = without_drift(tried[best, validation], split)
+    return FittedWords(
+        WordPath(vocabulary=vocabulary, weights=weights.astype(np.float32)), tried[best], scores
+    )

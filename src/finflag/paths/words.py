@@ -36,24 +36,23 @@ class Counts(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class WordPath:
-    """``score = offset + sum over features of weight * log(1 + count)``
+    """``score = sum over features of weight * log(1 + count)``
 
     Ordinary text weighs nothing in any part, so a call that is short or has no questions is not pushed.
     """
 
     vocabulary: np.ndarray  # [terms], sorted
     weights: np.ndarray  # [parts * terms, columns]
-    offset: np.ndarray  # [columns]
 
     def score(self, analysis: Analysis, voices: np.ndarray) -> np.ndarray:
         counts = Counts.of(self.vocabulary, analysis, voices)
-        return self.offset + counts.values.astype(float) @ self.weights[counts.features]
+        return counts.values.astype(float) @ self.weights[counts.features]
 
     def shares(self, analysis: Analysis, voices: np.ndarray) -> np.ndarray:
-        """[words, columns], which add up to the score less the offset. A pair's two words get half each."""
+        """[words, columns], which add up to the score. A pair's two words get half each."""
         counts = Counts.of(self.vocabulary, analysis, voices)
         each = self.weights[counts.features] * (counts.values / np.bincount(counts.which))[:, None]
-        found = np.zeros((2 * len(analysis.word_hashes), len(self.offset)))
+        found = np.zeros((2 * len(analysis.word_hashes), self.weights.shape[1]))
         found[counts.places] = each[counts.which]
         words, pairs = np.split(found, 2)
         handed_back = pairs / 2

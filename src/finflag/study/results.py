@@ -87,9 +87,14 @@ class Outcome:
         }
 
     def _ablated(self, name: str) -> dict[str, np.ndarray]:
-        trials = self.chosen[name]
-        titles = {title: None for trial in trials for run in trial.runs for title in run.ablation}
-        return {title: np.vstack([trial.ablated(title) for trial in trials]) for title in titles}
+        """Those that every fold has, and that differ from the whole and from each other."""
+        trials, distinct = self.chosen[name], {"": self.found[name]}
+        for title in trials[0].runs[0].ablation:
+            if all(title in trial.runs[0].ablation for trial in trials):
+                found = np.vstack([trial.ablated(title) for trial in trials])
+                if not any(np.array_equal(found, each) for each in distinct.values()):
+                    distinct[title] = found
+        return {title: each for title, each in distinct.items() if title}
 
     def _ablation(self, name: str, bootstrap: Bootstrap) -> Figures:
         """The method with only some of its paths, weighed anew on validation."""

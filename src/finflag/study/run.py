@@ -23,6 +23,7 @@ from finflag.graphs.store import Store
 from finflag.market.labels import LabelRule
 from finflag.model import Model, Record, restored_network
 from finflag.paths.combination import Combination
+from finflag.paths.numbers import check_inputs
 from finflag.progress import log
 from finflag.reports.study_page import study_page
 from finflag.spreadsheet import to_csv
@@ -135,6 +136,7 @@ def run_study(
     omissions += left_out
     report_omissions(omissions)
     for fold in folds:
+        check_inputs(fold.split, flag.input_columns)
         sizes = map(len, (fold.split.train, fold.split.validation, fold.split.test))
         log.info("%s: %d to train on, %d to validate, %d to test", fold.name.capitalize(), *sizes)
 

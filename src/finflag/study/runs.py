@@ -42,8 +42,7 @@ class Trial:
         return np.mean([run.test for run in self.runs], 0)
 
     def ablated(self, title: str) -> np.ndarray:
-        """A run that lacks the title had no use for the path that it leaves out."""
-        return np.mean([run.ablation.get(title, run.test) for run in self.runs], 0)
+        return np.mean([run.ablation[title] for run in self.runs], 0)
 
     @property
     def validation_loss(self) -> float:
@@ -116,7 +115,7 @@ class Runner:
         values = method.choices if isinstance(method, Formula) else _departures(setting)
         soft = bool(self.inputs) or not {"soft_targets", "words"}.isdisjoint(values)
         contents = split.contents(soft=soft), split.classes
-        key = fingerprint(RUN.version, version("finflag"), name, values, seed, contents, recipe)
+        key = fingerprint(RUN.version, version("finflag"), name, values, seed, contents, recipe, *self.inputs)
         run = _read(self.store.run(key))
         team().wait()  # All must have looked before the leader writes.
         if run:
