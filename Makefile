@@ -21,4 +21,5 @@ test: install
 demo: install
 	$(BIN)/finflag demo -o $(DEMO) --overwrite
 	$(BIN)/finflag study $(DEMO)/made-up-calls.csv --prices $(DEMO)/made-up-prices.csv -o $(DEMO) --overwrite
-	$(BIN)/finflag explain $(DEMO)/made-up-call.txt --model $(DEMO) --html $(DEMO)/explanation.html
+	$(BIN)/finflag predict $(DEMO)/made-up-call.txt
+	$(BIN)/finflag explain $(DEMO)/made-up-call.txt --html $(DEMO)/explanation.html

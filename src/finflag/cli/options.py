@@ -23,7 +23,7 @@ OutputFile = Annotated[
 ]
 OutputFolder = Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is at the output.")]
-ModelFolder = Annotated[Path, typer.Option("--model", help="A folder that train or study wrote.")]
+ModelFolder = Annotated[Path, typer.Option("--model", help="A folder that train or study wrote, or bundled.")]
 BUNDLED = Path("bundled")
 History = Annotated[
     Path | None,
