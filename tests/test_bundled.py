@@ -31,17 +31,21 @@ def test_the_commands_need_no_model(finflag):
     assert {each["score"] > 0 for each in explained["sentences"]} == {True, False}
 
 
+def call_saying(news, date):
+    opening = "Thanks, Ilsabet, and thank you all for joining us."
+    text = SAMPLE_CALL.read_text(encoding="utf-8").replace(opening, f"{opening} {news}")
+    return pl.DataFrame({"text": [text], "ticker": "ZZ", "date": date})
+
+
 def test_good_news_scores_above_bad_and_a_cheerful_past_raises_the_bar():
     model = FlagClassifier.load()
-    calls = pl.DataFrame({"text": [GLOOM, CHEER, CHEER + " Thank you."], "ticker": "ZZ"})
-    calls = calls.with_columns(date=pl.Series(["2024-05-01", "2024-05-01", "2024-02-01"]))
-    gloomy, cheerful = model.predict_proba(calls[:2])[:, 1]
+    gloomy, cheerful = (model.predict_proba(call_saying(each, "2024-05-01"))[0, 1] for each in (GLOOM, CHEER))
     assert cheerful > gloomy + 0.02
-    after_gloom = calls[2].with_columns(text=pl.lit(GLOOM))
-    assert (
-        model.predict_proba(calls[1], history=calls[2])[0, 1]
-        < model.predict_proba(calls[1], history=after_gloom)[0, 1]
+    after_gloom, after_cheer = (
+        model.predict_proba(call_saying("", "2024-05-01"), history=call_saying(each, "2024-02-01"))[0, 1]
+        for each in (GLOOM, CHEER)
     )
+    assert after_cheer < after_gloom
 
 
 def test_it_can_be_fine_tuned(finflag, tmp_path):

@@ -21,5 +21,5 @@ def test_the_python_examples_run(tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text(encoding="utf-8")):
         target = (page.parent / name if name else page).read_text(encoding="utf-8", errors="replace")
-        headings = re.findall(r"^#+ (.*)", re.sub("['`]", "", target).lower(), re.MULTILINE)
+        headings = re.findall(r"^#+ (.*)", re.sub("['`]", "", target).lower().replace("-", " "), re.MULTILINE)
         assert not anchor or anchor.replace("-", " ") in headings
