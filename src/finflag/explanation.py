@@ -14,8 +14,8 @@ from finflag.explain.sentences import ScoredSentence, scored_sentences, stronges
 from finflag.files import write_atomically
 from finflag.graphs.preparation import Prepared
 from finflag.model import Model, Record
-from finflag.paths.blend import Scores, as_logits
-from finflag.paths.combination import EARLIER, GRAPH
+from finflag.paths.blend import Blend, Scores, as_logits
+from finflag.paths.combination import GRAPH, has_history
 from finflag.reports.explanation_page import explanation_page
 from finflag.scoring import Scored, all_scores
 
@@ -76,10 +76,9 @@ class Explanation:
         )
 
 
-def _beside(model: Model, prepared: Prepared, scores: Scores) -> Beside:
+def _beside(model: Model, prepared: Prepared, scores: Scores, blend: Blend) -> Beside:
     """What the model adds to its network's scores, laid on the sentences and concepts that it comes from."""
     combination, analysis = model.combination, prepared.analysis
-    blend = combination.blends[combination.choices(scores)[0]]
     words = np.zeros((len(analysis.word_hashes), len(blend.bias)))
     for name, path in combination.words.items():
         words += blend.weights[name] * path.shares(analysis, prepared.voices)
@@ -99,20 +98,19 @@ def explain_call(
     document = call.read()
     (prepared,) = model.preparer.prepare([document])
     graph, classes = model.graph(prepared), model.record.classes
-    scores = all_scores(
-        model, [Scored(call, prepared.key, len(graph.voices), model.text_scores(prepared))], history
-    )
+    own = model.text_scores(prepared, graph)
+    scores = all_scores(model, [Scored(call, prepared.key, len(graph.voices), own)], history)
+    blend = model.combination.blends[model.combination.choices(scores)[0]]
     (found,) = model.combination.probabilities(scores)
     target = 1 if len(classes) == 2 else int(found.argmax())
-    attribution = explainer.attribute(model.network, graph, target, _beside(model, prepared, scores))
+    attribution = explainer.attribute(model.network, graph, target, _beside(model, prepared, scores, blend))
     return Explanation(
         call=call,
         prediction=classes[found.argmax()],
         target=classes[target],
         probability=float(found[target]),
         method=explainer.method,
-        with_history=bool(np.isfinite(scores.get(EARLIER + GRAPH, np.nan)).all())
-        and model.combination.uses_history,
+        with_history=has_history(blend),
         sentences=scored_sentences(document, prepared.analysis, graph, attribution),
         record=model.record,
     )

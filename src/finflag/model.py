@@ -125,9 +125,9 @@ class Model:
     def graph(self, prepared: Prepared) -> DocumentGraph:
         return prepared.graph(amr_edges=self.network.architecture.amr_edges)
 
-    def text_scores(self, prepared: Prepared) -> Scores:
-        graph = probabilities(self.network, self.graph(prepared))
-        return self.combination.text_scores(graph, prepared.analysis, prepared.voices)
+    def text_scores(self, prepared: Prepared, graph: DocumentGraph | None = None) -> Scores:
+        found = probabilities(self.network, graph or self.graph(prepared))
+        return self.combination.text_scores(found, prepared.analysis, prepared.voices)
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         encoder = self.preparer.encoder

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-import numpy as np
 import torch
 
 from finflag.archive import checksum, fingerprint
@@ -21,6 +20,7 @@ from finflag.team import team
 from finflag.training.dataset import in_reading_order
 from finflag.training.learner import graph_learner
 from finflag.training.loop import best_epoch
+from finflag.training.metrics import score
 from finflag.training.presets import PRESETS, Preset
 from finflag.training.splits import Split
 
@@ -102,7 +102,7 @@ def trained_model(
     combined = fit_paths(
         learner.applied(network), graphs, split, preset.architecture, inputs=inputs, start=near
     )
-    if len(split.validation) > 1 and len(np.unique(combined.validation.argmax(1))) == 1:
+    if score(split.targets(split.validation), combined.validation).collapsed:
         log.warning("The model collapsed: it gives every validation document the same class")
     record = Record.of(
         split,

@@ -16,6 +16,14 @@ from finflag.paths.words import WordPath
 GRAPH, WORDS, NUMBERS, EARLIER = "graph", "words", "numbers", "earlier "
 
 
+def is_earlier(name: str) -> bool:
+    return name.startswith(EARLIER)
+
+
+def has_history(blend: Blend) -> bool:
+    return any(map(is_earlier, blend.weights))
+
+
 def graph_scores(probabilities: np.ndarray) -> np.ndarray:
     return as_columns(np.log(probabilities.clip(min=1e-300)))
 
@@ -34,12 +42,8 @@ class Combination:
     centres: dict[str, list[float]] = field(default_factory=dict)  # Each text path's usual score.
 
     @property
-    def paths(self) -> list[str]:
-        return list({name: None for blend in self.blends for name in blend.weights})
-
-    @property
     def uses_history(self) -> bool:
-        return any(name.startswith(EARLIER) for name in self.paths)
+        return any(map(has_history, self.blends))
 
     def text_scores(self, graph: np.ndarray, analysis: Analysis, voices: np.ndarray) -> Scores:
         """Of one document, given the network's [1, classes] probabilities."""

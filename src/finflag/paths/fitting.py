@@ -9,7 +9,15 @@ import numpy as np
 from finflag.graphs.stored_graphs import StoredGraphs
 from finflag.networks.flag import Architecture
 from finflag.paths.blend import Blend, Prior, Scores, covered, fit_blend
-from finflag.paths.combination import EARLIER, GRAPH, NUMBERS, WORDS, Combination, graph_scores
+from finflag.paths.combination import (
+    GRAPH,
+    NUMBERS,
+    WORDS,
+    Combination,
+    graph_scores,
+    has_history,
+    is_earlier,
+)
 from finflag.paths.history import Memory
 from finflag.paths.numbers import NumberPath
 from finflag.paths.word_fitting import fit_words
@@ -42,10 +50,6 @@ def _only(scores: Scores, names: Collection[str]) -> Scores:
     return {name: each for name, each in scores.items() if name in names}
 
 
-def _is_earlier(name: str) -> bool:
-    return name.startswith(EARLIER)
-
-
 @dataclass(frozen=True)
 class _Weigher:
     scores: Scores  # of the validation documents
@@ -53,7 +57,7 @@ class _Weigher:
     start: Combination | None
 
     def _fitted(self, names: Collection[str], start: Blend | None) -> Blend:
-        priors = {name: Prior(0, 0.5, None) for name in names if _is_earlier(name)}
+        priors = {name: Prior(0, 0.5, None) for name in names if is_earlier(name)}
         return fit_blend(_only(self.scores, names), self.split, priors=priors, start=start)
 
     def _is_better(self, blend: Blend, other: Blend) -> bool:
@@ -70,7 +74,7 @@ class _Weigher:
             whole = self._fitted(names, alone if self.start else None)
             return [whole] * self._is_better(whole, alone)
         before = self.start.blends[-1]
-        after = next(each for each in reversed(self.start.blends) if any(map(_is_earlier, each.weights)))
+        after = next(filter(has_history, reversed(self.start.blends)))
         changes = {
             name: each - before.weights.get(name, 0)
             for name, each in after.weights.items()
@@ -85,7 +89,7 @@ class _Weigher:
         for own in [names, set(names) - {NUMBERS}] if NUMBERS in names else [names]:
             if not own:
                 return [*found, Blend({GRAPH: 0.0}, found[0].bias)]
-            present = [name for name in own if not _is_earlier(name)]
+            present = [name for name in own if not is_earlier(name)]
             alone = self._fitted(present, self.start.blends[-1] if self.start else None)
             found += [*(self._with_history(own, alone) if len(present) < len(own) else []), alone]
         return found
@@ -97,7 +101,7 @@ def _ablations(names: list[str]) -> dict[str, list[str]]:
     subsets = {
         TEXT_ALONE: text,
         NUMBERS_ALONE: [NUMBERS] * (NUMBERS in names),
-        "without history": [name for name in names if not _is_earlier(name)],
+        "without history": [name for name in names if not is_earlier(name)],
         "the words alone": [name for name in text if name.startswith(WORDS)],
         "the graph alone": [GRAPH],
         "without the graph": [name for name in names if not name.endswith(GRAPH)],
