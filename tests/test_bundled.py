@@ -48,6 +48,11 @@ def test_good_news_scores_above_bad_and_a_cheerful_past_raises_the_bar():
     assert after_cheer < after_gloom
 
 
+def test_a_few_sentences_point_the_right_way_and_stay_near_even():
+    gloomy, cheerful = FlagClassifier.load().predict_proba([GLOOM, CHEER])[:, 1]
+    assert 0.35 < gloomy < cheerful - 0.02 < 0.65
+
+
 def test_it_can_be_fine_tuned(finflag, tmp_path):
     planted.table(40).write_csv(tmp_path / "calls.csv")
     assert (

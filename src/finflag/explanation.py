@@ -83,12 +83,13 @@ def _beside(model: Model, prepared: Prepared, scores: Scores, blend: Blend) -> B
     for name, path in combination.words.items():
         words += blend.weights[name] * path.shares(analysis, prepared.voices)
     words, anchors = as_logits(words), analysis.node_words
-    weight = blend.weights[GRAPH]
+    weight, kept = blend.weights[GRAPH], float(combination.fade.kept(len(prepared.voices)))
+    from_network = scores[GRAPH] - (1 - kept) * np.array(combination.fade.centre)
     return Beside(
-        weight=weight,
+        weight=weight * kept,
         sentences=np.add.reduceat(words, analysis.word_starts[:-1]),
         concepts=words[anchors] / np.bincount(anchors)[anchors, None],
-        rest=(blend.logits(scores) - weight * as_logits(scores[GRAPH]))[0] - words.sum(0),
+        rest=(blend.logits(scores) - weight * as_logits(from_network))[0] - words.sum(0),
     )
 
 

@@ -28,6 +28,20 @@ def graph_scores(probabilities: np.ndarray) -> np.ndarray:
     return as_columns(np.log(probabilities.clip(min=1e-300)))
 
 
+@dataclass(frozen=True)
+class Fade:
+    """The graph's score is like a mean over sentences, so that of far fewer than usual is mostly noise."""
+
+    centre: list[float]
+    least_sentences: float = 1  # Below so many, the score moves towards the centre.
+
+    def kept(self, sentences: np.ndarray | int) -> np.ndarray:
+        return np.minimum(sentences / self.least_sentences, 1)
+
+    def applied(self, scores: np.ndarray, sentences: np.ndarray | int) -> np.ndarray:
+        return scores + (1 - self.kept(sentences)) * (self.centre - scores)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Combination:
     """``logits = bias + weighted sum of the paths' scores, and of their means over earlier calls``
@@ -36,6 +50,7 @@ class Combination:
     """
 
     blends: list[Blend]
+    fade: Fade
     words: dict[str, WordPath] = field(default_factory=dict)  # A fine-tuned model keeps its start's too.
     inputs: list[str] = field(default_factory=list)
     numbers: NumberPath | None = None
@@ -48,7 +63,7 @@ class Combination:
     def text_scores(self, graph: np.ndarray, analysis: Analysis, voices: np.ndarray) -> Scores:
         """Of one document, given the network's [1, classes] probabilities."""
         words = {name: path.score(analysis, voices)[None] for name, path in self.words.items()}
-        return {GRAPH: graph_scores(graph), **words}
+        return {GRAPH: self.fade.applied(graph_scores(graph), len(voices)), **words}
 
     def completed(
         self, own: Scores, calls: Sequence[Call], earlier: sparse.csr_matrix, past: Scores
@@ -86,6 +101,7 @@ class Combination:
         blends = list(map(asdict, self.blends))
         return arrays, {
             "blends": blends,
+            "fade": asdict(self.fade),
             "words": list(self.words),
             "inputs": self.inputs,
             "centres": self.centres,
@@ -100,6 +116,7 @@ class Combination:
 
         return cls(
             blends=[Blend(**each) for each in header["blends"]],
+            fade=Fade(**header["fade"]),
             words={name: WordPath(**parts(name)) for name in header["words"]},
             inputs=header["inputs"],
             numbers=NumberPath(**parts(NUMBERS)) if header["inputs"] else None,

@@ -14,6 +14,7 @@ from finflag.paths.combination import (
     NUMBERS,
     WORDS,
     Combination,
+    Fade,
     graph_scores,
     has_history,
     is_earlier,
@@ -29,6 +30,7 @@ from finflag.training.splits import Split
 TEXT_ALONE, NUMBERS_ALONE = "without the numbers", "the numbers alone"
 # History is used only if it makes the validation labels this many nats likelier: by chance, one time in 50.
 _EVIDENCE = 4.0
+_SHORT = 1 / 3  # of the usual number of sentences
 
 
 class Combined(NamedTuple):
@@ -130,7 +132,13 @@ def fit_paths(
         every[needed] = found
         return every
 
-    final = {GRAPH: by_row(graph_scores(network([examples[row] for row in needed])))}
+    whole_scores = by_row(graph_scores(network([examples[row] for row in needed])))
+    sentences = np.array([[len(graphs.entries[call.id].voices)] for call in calls])
+    fade = Fade(
+        whole_scores[training:][:count].mean(0).tolist(),
+        _SHORT * float(np.median(sentences[:training])) if architecture.words else 1,
+    )
+    final = {GRAPH: fade.applied(whole_scores, sentences)}
     words = dict(start.combination.words) if start else {}
     for name, path in words.items():
         entries = (graphs.entries[calls[row].id] for row in needed)
@@ -143,6 +151,7 @@ def fit_paths(
         words[name], held_out[name], final[name] = fit_words(graphs, split)
     whole = Combination(
         blends=[Blend({GRAPH: 1.0}, [0.0] * final[GRAPH].shape[1])],
+        fade=fade,
         words=words,
         inputs=list(inputs),
         numbers=NumberPath.fit(split, inputs) if inputs else None,
