@@ -13,7 +13,7 @@ from distributed import LocalCluster
 from finflag import FlagClassifier
 
 CALLS = planted.table(24)
-ONE_THREAD = os.environ | {
+ONE_THREAD = {
     "OMP_NUM_THREADS": "1",
     "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
 }
@@ -83,7 +83,9 @@ def test_under_torchrun_the_gradients_and_the_model_are_those_of_one_process(tmp
     (tmp_path / "train.py").write_text(SCRIPT)
     monkeypatch.chdir(tmp_path)
     subprocess.run(
-        [sys.executable, "-c", TORCHRUN, "train.py", "calls.csv", "team"], env=ONE_THREAD, check=True
+        [sys.executable, "-c", TORCHRUN, "train.py", "calls.csv", "team"],
+        env=os.environ | ONE_THREAD,
+        check=True,
     )
     monkeypatch.setattr(sys, "argv", ["train.py", "calls.csv", "alone"])
     exec(SCRIPT, {})
