@@ -20,7 +20,9 @@ def affine(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """``rows @ weight.T + bias``"""
     if not rows.is_cpu:
         return functional.linear(rows, weight, bias)
-    image = functional.conv2d(_images(rows, len(rows)), weight.contiguous()[:, :, None, None], bias)
+    kernel = weight.contiguous()[:, :, None, None]
+    # Dilation does nothing to such a kernel, but without it torch avoids oneDNN when it has one thread.
+    image = functional.conv2d(_images(rows, len(rows)), kernel, bias, dilation=(1, 2))
     return image.permute(0, 2, 3, 1).reshape(len(rows), -1).contiguous()
 
 
