@@ -51,6 +51,18 @@ def of_like_length(document, chosen, chance):
     return picks
 
 
+def remembering(analyse):
+    """Sentences are parsed and encoded each by itself, so one call's shortened copies can share the work."""
+    known = {}
+
+    def analyse_new(sentences):
+        if new := [words for words in sentences if tuple(words) not in known]:
+            known.update(zip(map(tuple, new), analyse(new), strict=True))
+        return [known[tuple(words)] for words in sentences]
+
+    return analyse_new
+
+
 def measure(model, scratch, call, method):
     document = call.read()
     list(model.preparer.prepare([document]))
@@ -111,15 +123,18 @@ def main():
     model = FlagClassifier.load(options.model).model_
     with tempfile.TemporaryDirectory() as store:
         scratch = FlagClassifier.load(options.model, store=store).model_.preparer
-        for method in options.methods:
-            table = pl.DataFrame(
-                [measure(model, scratch, call, method) for call in track(calls, method, len(calls))]
-            )
-            top, chance, shared, seconds = (column.to_numpy() for column in table)
+        analyse, rows = scratch.analyse, {method: [] for method in options.methods}
+        for call in track(calls, "Explaining", len(calls)):
+            scratch.analyse = remembering(analyse)
+            for method, found in rows.items():
+                found.append(measure(model, scratch, call, method))
+        for method, found in rows.items():
+            top, chance, shared, seconds = (column.to_numpy() for column in pl.DataFrame(found))
             print(
                 f"{method}: moved {top.mean():.4f} against {chance.mean():.4f} at random, "
                 f"{top.mean() / chance.mean():.1f}x, the right way in {np.mean(top > 0):.0%}; "
-                f"{shared.mean():.1f} shared; {np.median(seconds):.2f} s, {seconds.max():.2f} at most",
+                f"{shared.mean():.1f} shared, {shared.min()} at least; "
+                f"{np.median(seconds):.2f} s, {seconds.max():.2f} at most",
                 flush=True,
             )
     if options.pyg:
