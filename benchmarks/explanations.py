@@ -1,6 +1,6 @@
 """How faithful, stable and fast each way of explaining is, on real calls.
 
-    python benchmarks/explanations.py CALLS MODEL [--calls 100] [--since DATE]
+    python benchmarks/explanations.py CALLS MODEL [--calls 100] [--since DATE] [--steps 300]
 
 Faithful: the ten sentences that most support the prediction are deleted from the text, and the call is
 parsed, encoded and scored again. So is a copy without ten random sentences of like length.
@@ -63,15 +63,17 @@ def remembering(analyse):
     return analyse_new
 
 
-def measure(model, scratch, call, method):
+def measure(model, scratch, call, explainer, *, reseeded):
     document = call.read()
     list(model.preparer.prepare([document]))
     started = time.perf_counter()
-    explanation = explain_call(model, call, Explainer(method=method))
+    explanation = explain_call(model, call, explainer)
     seconds = time.perf_counter() - started
-    again = explain_call(model, call, Explainer(method=method, seed=1))
     direction = 1 if explanation.prediction == explanation.target else -1
-    top, other = (strongest(each.sentences, direction, DELETED) for each in (explanation, again))
+    top, shared = strongest(explanation.sentences, direction, DELETED), np.nan
+    if reseeded:
+        again = explain_call(model, call, dataclasses.replace(explainer, seed=1))
+        shared = float(len({*top} & {*strongest(again.sentences, direction, DELETED)}))
     shorter = [
         without(document, each) for each in (top, of_like_length(document, top, random.Random(call.id)))
     ]
@@ -80,7 +82,7 @@ def measure(model, scratch, call, method):
     after = model.combination.probabilities(all_scores(model, scored, None))[:, target]
     scratch.store.clear()
     moves = [direction * (explanation.probability - each) for each in after]
-    return {"top": moves[0], "random": abs(moves[1]), "shared": len({*top} & {*other}), "seconds": seconds}
+    return {"top": moves[0], "random": abs(moves[1]), "shared": shared, "seconds": seconds}
 
 
 def beside_pyg(graph, steps=12):
@@ -117,6 +119,8 @@ def main():
     arguments.add_argument("--since", type=datetime.date.fromisoformat, help="the first day of unseen calls")
     arguments.add_argument("--until", type=datetime.date.fromisoformat)
     arguments.add_argument("--methods", nargs="*", default=list(METHODS), choices=list(METHODS))
+    arguments.add_argument("--steps", type=int, help="of GNNExplainer")
+    arguments.add_argument("--reseeded", type=int, default=25, help="calls to explain with a second seed")
     arguments.add_argument("--pyg", action="store_true", help="also time a step beside PyG's explainer")
     options = arguments.parse_args()
     calls = sample_calls(options.source, options.calls, since=options.since, until=options.until)
@@ -124,16 +128,19 @@ def main():
     with tempfile.TemporaryDirectory() as store:
         scratch = FlagClassifier.load(options.model, store=store).model_.preparer
         analyse, rows = scratch.analyse, {method: [] for method in options.methods}
-        for call in track(calls, "Explaining", len(calls)):
+        for number, call in enumerate(track(calls, "Explaining", len(calls))):
             scratch.analyse = remembering(analyse)
             for method, found in rows.items():
-                found.append(measure(model, scratch, call, method))
+                explainer = Explainer(
+                    method=method, steps=options.steps if method == "gnnexplainer" else None
+                )
+                found.append(measure(model, scratch, call, explainer, reseeded=number < options.reseeded))
         for method, found in rows.items():
             top, chance, shared, seconds = (column.to_numpy() for column in pl.DataFrame(found))
             print(
                 f"{method}: moved {top.mean():.4f} against {chance.mean():.4f} at random, "
                 f"{top.mean() / chance.mean():.1f}x, the right way in {np.mean(top > 0):.0%}; "
-                f"{shared.mean():.1f} shared, {shared.min()} at least; "
+                f"{np.nanmean(shared):.1f} shared, {np.nanmin(shared):.0f} at least; "
                 f"{np.median(seconds):.2f} s, {seconds.max():.2f} at most",
                 flush=True,
             )

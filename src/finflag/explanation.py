@@ -46,6 +46,11 @@ class Explanation:
         classes = self.record.classes
         return str(self.target), str(classes[0]) if len(classes) == 2 else "another class"
 
+    @property
+    def leaning(self) -> str:
+        """The prediction, as one of the ``sides``."""
+        return self.sides[self.prediction != self.target]
+
     def top(self, direction: int = 1, count: int = TOP) -> list[ScoredSentence]:
         """The sentences most for the target, or with ``direction`` -1 most against it."""
         return [self.sentences[number] for number in strongest(self.sentences, direction, count)]
@@ -55,7 +60,10 @@ class Explanation:
         top = {number for direction in (1, -1) for number in strongest(self.sentences, direction, TOP)}
         return {
             "id": self.call.id,
-            **{name: getattr(self, name) for name in ("prediction", "target", "probability", "method")},
+            **{
+                name: getattr(self, name)
+                for name in ("prediction", "target", "probability", "method", "with_history")
+            },
             "sentences": [
                 each.summary() | (each.parts() if number in top else {})
                 for number, each in enumerate(self.sentences)
@@ -63,7 +71,8 @@ class Explanation:
         }
 
     def to_html(self) -> str:
-        return explanation_page(**vars(self), sides=self.sides)
+        is_short = self.record.is_far_shorter(len(self.sentences))
+        return explanation_page(**vars(self), sides=self.sides, leaning=self.leaning, is_short=is_short)
 
     def save_html(self, path: str | Path) -> None:
         write_atomically(Path(path), self.to_html().encode(errors="replace"))

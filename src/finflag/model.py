@@ -26,6 +26,7 @@ from finflag.training.splits import Split
 MODEL = Archive("model", 1)
 BUNDLED = "bundled"  # In place of a folder: the model that comes with the package.
 BUNDLED_FOLDER = Path(__file__).with_name("bundled")
+_FAR_SHORTER = 10
 _PARSER_FILE, _NETWORK_FILE = "parser.safetensors", "model.safetensors"
 
 
@@ -67,6 +68,9 @@ class Record:
     @property
     def marks(self) -> set[str]:
         return {*self.trained_on, *self.validated_on}
+
+    def is_far_shorter(self, sentences: int) -> bool:
+        return sentences * _FAR_SHORTER < self.usual_sentences
 
     def after(self, start: "Record") -> "Record":
         """A fine-tuned model has also seen all that its start had."""

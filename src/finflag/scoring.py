@@ -28,7 +28,6 @@ from finflag.training.splits import class_numbers
 
 Result = TypeVar("Result")
 
-_FAR_SHORTER = 10
 _VALIDATED = (
     "the documents that chose the model's epoch and calibrated it, as they scored then, with any history"
 )
@@ -57,11 +56,12 @@ class Evaluation:
 
 
 def warn_of_short(model: Model, ids: Sequence[str], lengths: Sequence[int]) -> None:
-    usual = model.record.usual_sentences
-    if short := [name for name, length in zip(ids, lengths, strict=True) if length * _FAR_SHORTER < usual]:
+    if short := [
+        name for name, length in zip(ids, lengths, strict=True) if model.record.is_far_shorter(length)
+    ]:
         subject = short[0] + (f" and {len(short) - 1} more are" if len(short) > 1 else " is")
         line = "%s far shorter than the model's training documents (%d sentences), so the score says little"
-        log.warning(line, subject, usual)
+        log.warning(line, subject, model.record.usual_sentences)
 
 
 class Scored(NamedTuple, Generic[Result]):

@@ -10,7 +10,9 @@ from pyg_reference import ReferenceNetwork, pyg_edge_mask
 from samples import random_graph
 
 from finflag import FinflagError, FlagClassifier
+from finflag.amr.notation import decode
 from finflag.explain.attribution import Explainer
+from finflag.explain.sentences import ScoredSentence
 from finflag.networks.flag import Architecture, FlagNetwork
 
 MARKUP = "We said </script><img src=x onerror=alert(1)> and {{ 7*7 }} aloud."
@@ -116,3 +118,34 @@ def test_the_page_draws_graphs_by_mouse_and_keyboard_and_keeps_text_as_text(mode
     )
     frame = browse(tmp_path / "notebook.html").frame_locator("iframe")
     assert frame.locator("#quoted").inner_text() == planted.SIGNALS["up"]
+
+
+def test_in_a_narrow_window_the_panel_never_hides_the_chosen_sentence(model, browse, tmp_path):
+    model.explain(planted.documents(["up"], 120)[0]).save_html(tmp_path / "page.html")
+    page = browse(tmp_path / "page.html")
+    page.set_viewport_size({"width": 390, "height": 750})
+    page.locator("#text .sentence").first.click()
+    for _ in range(40):
+        page.keyboard.press("ArrowDown")
+        chosen, panel = (page.locator(each).bounding_box() for each in ("[aria-current]", "aside"))
+        assert 0 <= chosen["y"] <= panel["y"] - chosen["height"]
+
+
+def test_parts_count_a_word_once_and_leave_out_what_is_negligible():
+    graph = decode(
+        "# ::tok why sales fell now\n"
+        "(f / fall-01~2 :ARG1 (s / sell-01~1) :time (n / now~3)\n"
+        ":ARG1-of (c / cause-01~0 :ARG0 (u / amr-unknown~0)))"
+    )
+    scores = {"fall-01": -0.5, "sell-01": -0.2, "now": -0.01, "cause-01": -0.15, "amr-unknown": -0.15}
+    sentence = ScoredSentence(
+        **dict.fromkeys(["text", "speaker", "role", "section"]),
+        score=-1.0,
+        graph=graph,
+        node_scores=[scores[node.label] for node in graph.nodes],
+        edge_scores=[0.0] * len(graph.edges),
+    )
+    assert sentence.named_parts() == (
+        ["fall-01 “fell”", "cause-01 “why”", "sell-01 “sales”"],
+        ["cause-01 :ARG1 fall-01", "fall-01 :ARG1 sell-01"],
+    )

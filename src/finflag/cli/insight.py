@@ -37,19 +37,18 @@ def _paragraph(text: str, indent: int) -> str:
 
 
 def _as_text(explanation: "Explanation") -> str:
-    lines = [
-        one_line(
-            f"{explanation.call.id}: probability {explanation.probability:.3f} of “{explanation.sides[0]}”"
-        )
-    ]
+    history = ", set against earlier calls" * explanation.with_history
+    chance = f"The probability of “{explanation.sides[0]}” is {explanation.probability:.3f}{history}."
+    lines = [one_line(f"{explanation.call.id} points to “{explanation.leaning}”. {chance}")]
     for direction, side in zip((1, -1), explanation.sides, strict=True):
-        lines += ["", one_line(f"Towards “{side}”")]
-        for each in explanation.top(direction, _SHOWN):
-            parts = each.parts()
-            concepts = [part["concept"] for part in parts["concepts"]]
-            relations = ["{source} :{role} {target}".format(**part) for part in parts["relations"][:2]]
+        top = explanation.top(direction, _SHOWN)
+        lines += ["", one_line(f"Towards “{side}”" + ": no sentence" * (not top))]
+        for each in top:
+            concepts, relations = each.named_parts()
             lines.append(one_line(f"{each.score:+8.4f}  {who(each.speaker, each.role)}"))
-            lines += [_paragraph(each.text, 10), _paragraph(f"[{'; '.join(concepts + relations)}]", 10)]
+            lines.append(_paragraph(each.text, 10))
+            if parts := concepts + relations[:2]:
+                lines.append(_paragraph(f"[{'; '.join(parts)}]", 10))
     return "\n".join(lines) + "\n"
 
 
@@ -128,6 +127,6 @@ def search(
         passage = " ".join(filter(None, [hit.before, f"»{hit.text}«", hit.after]))
         emit(f"{hit.score:5.2f}  {one_line(source)}\n{_paragraph(passage, 7)}\n\n")
     if not hits:
-        log.info("No sentence passes the filters")
+        log.info("No sentence passes the filters. A call with no ticker or date passes no filter on it")
     report_omissions(index.omissions)
     finish(index.omissions)

@@ -1,6 +1,7 @@
 """An attribution laid back onto a document's sentences and their AMR graphs."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from finflag.graphs.analysis import Analysis
 from finflag.graphs.document_graph import DocumentGraph
 
 _PARTS_SHOWN = 4
+_NEGLIGIBLE = 0.1  # of the sentence's strongest concept
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,41 +24,53 @@ class ScoredSentence:
     role: Role
     section: Section
     score: float
-    graph: SentenceGraph
-    node_scores: list[float]
-    edge_scores: list[float]
+    graph: SentenceGraph = field(repr=False)
+    node_scores: list[float] = field(repr=False)
+    edge_scores: list[float] = field(repr=False)
 
     def summary(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("text", "speaker", "role", "section", "score")}
 
-    def _strongest(self, scores: list[float]) -> list[int]:
-        """Those that push the way that the sentence does."""
-        pushes = np.sign(self.score) * np.array(scores)
-        return [
-            each for each in np.argsort(-pushes, kind="stable")[:_PARTS_SHOWN].tolist() if pushes[each] > 0
-        ]
-
     def parts(self) -> dict[str, list[dict[str, Any]]]:
-        """The concepts and relations that mattered most."""
-        nodes, edges = self.graph.nodes, self.graph.edges
-        concepts = [
-            {
-                "concept": nodes[each].label,
-                "word": self.graph.words[nodes[each].anchor or 0],
-                "score": self.node_scores[each],
-            }
-            for each in self._strongest(self.node_scores)
-        ]
+        """The concepts and relations that push hardest the way that the sentence does.
+
+        Concepts on one word count as one. A relation scores its own push, and that of its weaker end.
+        """
+        nodes, way = self.graph.nodes, np.sign(self.score)
+        words = np.bincount(self.graph.anchors, self.node_scores).tolist()
+        ends = [words[anchor] for anchor in self.graph.anchors]
+        concepts = {
+            node.anchor: {"concept": node.label, "word": self.graph.words[node.anchor or 0], "score": score}
+            for node, score in zip(nodes[::-1], ends[::-1], strict=True)
+        }
         relations = [
             {
-                "source": nodes[edges[each].source].label,
-                "role": edges[each].role,
-                "target": nodes[edges[each].target].label,
-                "score": self.edge_scores[each],
+                "source": nodes[source].label,
+                "role": role,
+                "target": nodes[target].label,
+                "score": own + min(ends[source], ends[target], key=lambda each: way * each),
             }
-            for each in self._strongest(self.edge_scores)
+            for (source, role, target), own in zip(self.graph.edges, self.edge_scores, strict=True)
+            if nodes[source].anchor != nodes[target].anchor or role == "polarity"
         ]
-        return {"concepts": concepts, "relations": relations}
+        least = _NEGLIGIBLE * max(map(abs, words))
+
+        def notable(parts: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+            ordered = sorted(parts, key=lambda part: -way * part["score"])
+            return [part for part in ordered[:_PARTS_SHOWN] if way * part["score"] > least]
+
+        return {"concepts": notable(concepts.values()), "relations": notable(relations)}
+
+    def named_parts(self) -> tuple[list[str], list[str]]:
+        """For people to read: a concept has its word beside it, where that is not plain from its name."""
+        parts = self.parts()
+        concepts = [
+            each["concept"]
+            + f" “{each['word']}”" * (each["word"][:3].lower() != each["concept"].strip('"')[:3].lower())
+            for each in parts["concepts"]
+        ]
+        relations = ["{source} :{role} {target}".format(**each) for each in parts["relations"]]
+        return list(dict.fromkeys(concepts)), list(dict.fromkeys(relations))
 
 
 def scored_sentences(

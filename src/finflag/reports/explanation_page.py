@@ -12,16 +12,13 @@ _LISTED = 5
 
 
 def _drawing(sentence: ScoredSentence) -> dict[str, Any]:
-    graph, parts = sentence.graph, sentence.parts()
+    graph = sentence.graph
     nodes = zip(graph.nodes, sentence.node_scores, strict=True)
     return {
         "root": graph.root,
         "nodes": [[node.label, float(f"{score:.2g}")] for node, score in nodes],
         "edges": graph.edges,
-        "parts": [
-            [each["concept"] for each in parts["concepts"]],
-            ["{source} :{role} {target}".format(**each) for each in parts["relations"]],
-        ],
+        "parts": sentence.named_parts(),
     }
 
 

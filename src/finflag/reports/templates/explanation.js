@@ -45,7 +45,7 @@ function draw(drawing) {
   let width = 0;
   rows.forEach((row, number) => {
     const [label, score] = drawing.nodes[row.node], share = row.repeated ? 0 : Math.abs(score) / largest;
-    const text = row.repeated ? `↑ ${label}` : label + (share >= 0.4 ? (score > 0 ? " ▲" : " ▼") : "");
+    const text = row.repeated ? `= ${label}` : label + (share >= 0.4 ? (score > 0 ? " ▲" : " ▼") : "");
     const start = row.depth * INDENT + 1, left = start + (row.role ? row.role.length * 7.3 + 8 : 0);
     const top = number * ROW + 2, size = text.length * LETTER + 14;
     if (row.role) {
@@ -73,7 +73,9 @@ function choose(number, focus = true) {
   byId("concepts").textContent = concepts.length ? `Concepts that mattered: ${concepts.join(", ")}` : "";
   byId("relations").textContent = relations.length ? `Relations: ${relations.join("; ")}` : "";
   draw(drawings[current]);
-  if (focus) sentence.focus();
+  if (!focus) return;
+  sentence.focus({ preventScroll: true });
+  sentence.scrollIntoView({ block: "nearest" }); // Unlike focus, this also brings it out from behind the panel.
 }
 
 sentences.forEach((sentence, number) => sentence.addEventListener("click", () => choose(number)));
