@@ -76,3 +76,15 @@ def test_a_kept_index_follows_its_file_and_adds_only_what_is_new(index, tmp_path
     hits = json.loads(finflag("search", "guidance", path, "--store", store, "--json").out)
     assert [hit["text"] for hit in hits] == texts(grown.search("guidance"))
     assert added == [2016, 2017, 2018]
+
+
+@pytest.mark.parametrize(
+    ("query", "right", "wrong"),
+    [
+        ("we cut our guidance", "Guidance was lowered.", "We cut costs and raised our guidance."),
+        ("costs rose and sales fell", "Sales declined while costs increased.", "Costs fell and sales rose."),
+        ("we will not cut the dividend", "We will maintain the dividend.", "We will cut the dividend."),
+    ],
+)
+def test_the_same_words_in_another_arrangement_rank_lower(query, right, wrong):
+    assert texts(SearchIndex([f"{wrong} {right}"]).search(query)) == [right, wrong]

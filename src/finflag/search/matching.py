@@ -19,8 +19,10 @@ _DIRECTIONS = dict.fromkeys(_RISING.split(), 1) | dict.fromkeys(_FALLING.split()
 _DENIALS = {"avoid", "deny", "fail", "prevent", "refuse", "rule-out", "lack", "stop", "cease"}
 # Roles that carry a negation down to what they point at: "no plans to cut" denies the cut.
 _SCOPE = {"ARG1", "ARG2", "purpose", "domain"}
-_STRUCTURE = {"and", "or", "multi-sentence", "name", "thing", "person", "company", "country", "ever", "any"}
+_LISTS = {"and", "or", "multi-sentence", "contrast"}
+_STRUCTURE = {*_LISTS, "name", "thing", "person", "company", "country", "ever", "any"}
 _UNRELATED = 0.3  # The cosine of two words' vectors that have nothing in common.
+_ALIKE = 0.5  # The likeness, from 0 to 1, of two concepts that mean about the same.
 _PRONOUNS = {"we", "i", "it", "they", "you", "this", "that"}
 
 
@@ -30,7 +32,7 @@ class Weights:
 
     concepts: float = 0.4
     relations: float = 0.3
-    contradiction: float = -0.8
+    contradiction: float = -1.1
     swap: float = -0.8
 
 
@@ -43,7 +45,7 @@ class Meaning:
 
     def __init__(self, graph: SentenceGraph, vectors: np.ndarray) -> None:
         names = [stem(node.label).strip('"').lower() for node in graph.nodes]
-        self.links = [(source, target) for source, _, target in graph.edges]
+        self._names, self._links = names, [(source, target) for source, _, target in graph.edges]
         self._children: list[list[tuple[str, int]]] = [[] for _ in names]
         for source, role, target in graph.edges:
             # "Supplier" is a person who supplies: what makes it that person belongs under it.
@@ -59,6 +61,7 @@ class Meaning:
             graph.root
         ]
         self.names = np.array(names)[self.nodes]
+        self.head = self.nodes.index(graph.root) if graph.root in self.nodes else None
         self.directions = np.array(
             [_DIRECTIONS.get(name.rpartition("-")[2], _DIRECTIONS.get(name, 0)) for name in self.names]
         )
@@ -75,12 +78,29 @@ class Meaning:
                     queue.append(child)
         return found
 
-    def near(self, place: int) -> set[int]:
-        """The content nodes within two edges, whichever way those point."""
-        reached = {self.nodes[place]}
-        for _ in range(2):
-            reached |= {end for ends in self.links if not reached.isdisjoint(ends) for end in ends}
-        return {other for other, node in enumerate(self.nodes) if node in reached} - {place}
+    def _neighbours(self, node: int) -> set[int]:
+        return {end for ends in self._links if node in ends for end in ends} - {node}
+
+    def near(self, place: int) -> dict[int, int]:
+        """The content nodes within two edges, whichever way those point, and how many edges away.
+
+        Two clauses are not joined by sharing a pronoun or a list.
+        """
+        start = self.nodes[place]
+        distances = dict.fromkeys(self._neighbours(start), 1)
+        for middle in [node for node in distances if self._names[node] not in _PRONOUNS]:
+            members = {child for _, child in self._children[middle] if self._names[middle] in _LISTS}
+            beyond = self._neighbours(middle) - {start} - (members if start in members else set())
+            distances = dict.fromkeys(beyond, 2) | distances
+        return {other: distances[node] for other, node in enumerate(self.nodes) if node in distances}
+
+    def movement(self, place: int) -> int:
+        """Which way the nearest words of rising and falling say that a concept went, or 0."""
+        if self.directions[place] or self.names[place] in _PRONOUNS:
+            return 0
+        moving = {other: edges for other, edges in self.near(place).items() if self.directions[other]}
+        nearest = [other for other, edges in moving.items() if edges == min(moving.values())]
+        return int(np.sign(self.directions[nearest].sum()))
 
     def importance(self) -> np.ndarray:
         return np.array([0.25 if name in _PRONOUNS else 1 for name in self.names])
@@ -130,7 +150,7 @@ def _relations(query: Meaning, sentence: Meaning, partners: dict[int, int], like
     """How well the concepts that belong together in the query do so in the sentence."""
     importance, kept, total = query.importance(), 0.0, 0.0
     for first in range(len(query.nodes)):
-        neighbours = sentence.near(partners[first]) if first in partners else set()
+        neighbours = sentence.near(partners[first]) if first in partners else {}
         for second in query.near(first):
             total += (weight := importance[first] * importance[second])
             if partners.get(second) in neighbours:
@@ -153,10 +173,16 @@ def findings(query: Meaning, sentence: Meaning) -> dict[str, float]:
     relations = _relations(query, sentence, partners, likeness)
     telling = importance[asked] == importance[asked].max()
     denied = query.is_negated(asked[telling]) != sentence.is_negated(said[telling])
+    # Nothing is denied by a sentence that does not speak of it.
+    spoken_of = 1.0 if query.head is None else min(float(likeness[query.head].max()) / _ALIKE, 1)
+    reversed_ = (moves[asked, said] < 0).any() or any(
+        likeness[pair] > _ALIKE and query.movement(pair[0]) * sentence.movement(pair[1]) < 0
+        for pair in partners.items()
+    )
     return {
         "concepts": concepts,
         "relations": relations,
-        "contradiction": (concepts + relations) / 2 * (denied or bool((moves[asked, said] < 0).any())),
+        "contradiction": (concepts + relations) / 2 * (1 if reversed_ else denied * spoken_of),
         "swap": _swap(query, sentence, partners, likeness),
     }
 

@@ -30,11 +30,13 @@ class Query:
         if not any(letter.isalnum() for letter in self.text):
             raise InputError("the query has no words")
         for name, allowed in (("role", get_args(Role)), ("ranking", RANKINGS)):
-            if getattr(self, name) not in (*allowed, None):
+            if getattr(self, name) not in allowed and (name == "ranking" or self.role is not None):
                 raise InputError(f"--{name} must be one of {', '.join(allowed)}, not {getattr(self, name)!r}")
         if self.top < 1 or self.context < 0:
             raise InputError("--top must be positive, and --context not negative")
-        self.call_filter()
+        since, until = as_date(self.since or None), as_date(self.until or None)
+        if since and until and since > until:
+            raise InputError(f"--since {since} is later than --until {until}")
 
     def call_filter(self) -> pl.Expr:
         """A call with no date passes no filter on dates."""
