@@ -25,7 +25,8 @@ def reference_inputs(graph: DocumentGraph) -> tuple[Tensor, Tensor, int]:
     """Node vectors, edges with their self loops, and the number of documents."""
     targets = np.repeat(np.arange(graph.nodes), np.diff(graph.starts))
     edges = torch.from_numpy(np.stack([graph.sources, targets]).astype(np.int64))
-    return torch.as_tensor(graph.vectors)[graph.vector_rows], edges, graph.documents
+    vectors = torch.as_tensor(graph.vectors)[graph.vector_rows]
+    return vectors, edges.to(vectors.device), graph.documents
 
 
 class ReferenceNetwork(nn.Module):

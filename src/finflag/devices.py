@@ -2,6 +2,7 @@
 
 import os
 
+import numpy as np
 import torch
 
 from finflag.errors import InputError
@@ -26,6 +27,14 @@ def find_device(name: str = "auto") -> torch.device:
 
 def device_of(network: torch.nn.Module) -> torch.device:
     return next(network.parameters()).device
+
+
+def sent(array: np.ndarray | torch.Tensor, device: torch.device) -> torch.Tensor:
+    """The array on the device. From pinned memory, the copy does not wait for a GPU's earlier work."""
+    tensor = torch.as_tensor(array)
+    if device.type == "cuda" and tensor.is_cpu:
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)
 
 
 def fast_products(device: torch.device = CPU, *, wanted: bool = True) -> torch.autocast:

@@ -7,7 +7,7 @@ from pyg_reference import reference_inputs
 from samples import random_graph
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 
-from finflag.networks import gatv2
+from finflag.networks import flag, gatv2
 from finflag.networks.flag import Architecture, FlagNetwork
 from finflag.networks.other_gnns import PygNetwork
 from finflag.networks.plain import plain_layer
@@ -15,7 +15,7 @@ from finflag.networks.plain import plain_layer
 
 @settings(max_examples=15)
 @given(seed=st.integers(0, 999), documents=st.integers(1, 4), layers=st.integers(1, 5), extras=st.booleans())
-def test_the_plain_path_of_a_gpu_equals_the_fused_kernel(seed, documents, layers, extras):
+def test_the_plain_path_equals_the_fused_kernel(seed, documents, layers, extras):
     graph = random_graph(np.random.default_rng(seed), documents, 10)
     torch.manual_seed(seed)
     shape = Architecture(
@@ -34,11 +34,11 @@ def test_the_plain_path_of_a_gpu_equals_the_fused_kernel(seed, documents, layers
     with torch.no_grad():
         torch.testing.assert_close(network(graph, mask), fused[0])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(gatv2, "fused_layer", plain_layer)
+        patch.setattr(gatv2, "device_layer", lambda device: plain_layer)
         torch.testing.assert_close(run(), fused, atol=1e-5, rtol=1e-4)
-        with torch.autocast("cpu", torch.bfloat16):
-            patch.setattr(gatv2, "affine", torch.nn.functional.linear)
-            mixed = network(graph, mask).float()
+        patch.setattr(flag, "fast_products", lambda device, wanted: torch.autocast("cpu", torch.bfloat16))
+        patch.setattr(gatv2, "affine", torch.nn.functional.linear)
+        mixed = network(graph, mask)
         mixed.sum().backward()
         torch.testing.assert_close(mixed, fused[0], atol=0.05, rtol=0.05)
 

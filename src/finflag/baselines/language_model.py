@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from finflag.baselines.material import Material
 from finflag.baselines.shapes import LanguageModelShape
-from finflag.devices import device_of, fast_products
+from finflag.devices import device_of, fast_products, sent
 from finflag.encoder import pretrained
 from finflag.encoder.backends import Framing
 from finflag.progress import track
@@ -28,7 +28,7 @@ class TruncatedClassifier(nn.Module):
 
     def forward(self, pieces: Tensor) -> Tensor:
         """[documents, length] pieces, padded with -1, to [documents, classes]."""
-        pieces = pieces.to(device_of(self))
+        pieces = sent(pieces, device_of(self))
         present = pieces >= 0
         # The model's own dropout stays off: drawing it for the attention costs a CPU more than the products.
         with fast_products(pieces.device, wanted=self.training):

@@ -21,6 +21,7 @@ class Run:
     chosen: dict[str, Any] = field(default_factory=dict)  # what the method itself chose on validation
     history: list[dict[str, Any]] = field(default_factory=list)
     seconds: float = 0.0
+    device: str = "cpu"
     weights: dict[str, np.ndarray] = field(default_factory=dict)
     combination: dict[str, Any] = field(default_factory=dict)  # with the weights, FLAG's model
     ablation: dict[str, np.ndarray] = field(default_factory=dict)  # test probabilities from some of the paths

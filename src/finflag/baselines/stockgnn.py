@@ -13,7 +13,7 @@ from finflag.archive import fingerprint
 from finflag.baselines.doc2vec import fit_doc2vec
 from finflag.baselines.material import Material
 from finflag.baselines.shapes import StockGnnShape
-from finflag.devices import device_of
+from finflag.devices import device_of, sent
 from finflag.training.dataset import Example
 from finflag.training.learner import Learner
 from finflag.training.splits import Split
@@ -55,9 +55,7 @@ class StockGnn(nn.Module):
         )
 
     def forward(self, graphs: WordGraphs) -> Tensor:
-        vectors, edges, weights, owners, documents = (
-            torch.as_tensor(each, device=device_of(self)) for each in graphs
-        )
+        vectors, edges, weights, owners, documents = (sent(each, device_of(self)) for each in graphs)
         state = self.encode(vectors)
         for _ in range(self.steps):
             state = self.gated(state, edges, weights)

@@ -19,7 +19,7 @@ from finflag.files import cache_folder
 QUANTISED = Archive("quantised encoder", 1)
 CALIBRATION = Path(__file__).with_name("calibration.txt")
 LONGEST_WINDOW = 512
-PIECES_A_BATCH = 1024
+PIECES_A_BATCH, PIECES_TO_FILL_A_GPU = 1024, 8192
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +62,8 @@ class TorchBackend:
     def run(self, inputs: Sequence[list[int]]) -> list[Sequence[np.ndarray]]:
         """For each input, one [pieces, width] array a view."""
         results: list[Sequence[np.ndarray]] = []
-        step = max(1, PIECES_A_BATCH // max(map(len, inputs)))
+        size = PIECES_A_BATCH if self._device.type == "cpu" else PIECES_TO_FILL_A_GPU
+        step = max(1, size // max(map(len, inputs)))
         for start in range(0, len(inputs), step):
             batch = [torch.tensor(pieces) for pieces in inputs[start : start + step]]
             padded = torch.nn.utils.rnn.pad_sequence(batch, batch_first=True, padding_value=-1).to(

@@ -8,7 +8,11 @@ from typing import TypeVar
 
 import torch
 
+from finflag.devices import CPU
+
 Result = TypeVar("Result")
+
+WORDS_A_BATCH, WORDS_TO_FILL_A_GPU = 640, 4096
 
 
 def length_batches(lengths: Sequence[float], words: int) -> list[list[int]]:
@@ -40,10 +44,14 @@ def thread_a_core() -> Iterator[ThreadPoolExecutor]:
 
 
 def map_sentences(
-    pool: ThreadPoolExecutor, work: Callable[[list[list[str]]], list[Result]], sentences: Sequence[list[str]]
+    pool: ThreadPoolExecutor,
+    work: Callable[[list[list[str]]], list[Result]],
+    sentences: Sequence[list[str]],
+    device: torch.device = CPU,
 ) -> Callable[[], list[Result]]:
     """Start ``work`` on the sentences. The returned function waits for the results, in the given order."""
-    batches = length_batches([len(words) for words in sentences], 640)
+    size = WORDS_A_BATCH if device.type == "cpu" else WORDS_TO_FILL_A_GPU
+    batches = length_batches([len(words) for words in sentences], size)
     futures = [pool.submit(work, [sentences[index] for index in batch]) for batch in batches]
 
     def wait() -> list[Result]:

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from finflag.devices import sent
 from finflag.errors import InputError
 from finflag.graphs.document_graph import DocumentGraph
 from finflag.networks.flag import FlagNetwork
@@ -43,15 +44,17 @@ class Subject:
 
     def scores(self, vectors: Tensor, mask: Tensor) -> Tensor:
         """A sentence's own score is masked with its edge into the document node."""
-        scores = self.network(dataclasses.replace(self.graph, vectors=vectors), mask)  # type: ignore[arg-type]
+        scores = self.network(dataclasses.replace(self.graph, vectors=vectors), mask)
         if self.beside is None:
             return scores
-        own = mask[1 : self.graph.starts[1]] @ mask.new_tensor(self.beside.sentences)
-        return self.beside.weight * scores + own + mask.new_tensor(self.beside.rest)
+        sentences, rest = (
+            sent(each.astype(np.float32), mask.device) for each in (self.beside.sentences, self.beside.rest)
+        )
+        return self.beside.weight * scores + mask[1 : self.graph.starts[1]] @ sentences + rest
 
     def whole(self) -> tuple[Tensor, Tensor]:
         """The document's own vectors, and a mask that hides nothing."""
-        vectors = torch.as_tensor(self.graph.vectors, device=self.network.centre.device)
+        vectors = self.graph.vectors
         return vectors, vectors.new_ones(len(self.graph.sources), requires_grad=True)
 
     def with_words(self, found: Attribution) -> Attribution:
@@ -151,7 +154,7 @@ def attention(subject: Subject, steps: int = 1) -> Attribution:
         seen, torch.autograd.grad(odds, [each[-1] for each in seen]), strict=True
     ):
         weights, messages = layer.attend(inputs.detach(), wiring, **options)
-        ends = torch.as_tensor(wiring.targets, device=mask.device)
+        ends = wiring.ends[1]
         said = (messages * slope[ends].view_as(messages)).sum(2)
         usual = said.new_zeros(wiring.nodes, said.shape[1]).index_add(0, ends, weights * said)
         edges[: len(ends)] += (weights * (said - usual[ends])).sum(1)
@@ -184,7 +187,8 @@ class Explainer:
         with _frozen(network), torch.enable_grad(), torch.random.fork_rng(devices=[]):
             torch.manual_seed(self.seed)
             return METHODS[self.method](
-                Subject(network.eval(), graph, target, beside), *filter(None, [self.steps])
+                Subject(network.eval(), graph.to(network.centre.device), target, beside),
+                *filter(None, [self.steps]),
             )
 
 

@@ -22,8 +22,8 @@ class Quantised(NamedTuple):
         scales = np.maximum(np.abs(vectors).max(axis=1), np.float32(1e-12)) / 127
         return cls(np.rint(vectors / scales[:, None]).astype(np.int8), scales)
 
-    def floats(self, out: np.ndarray | None = None) -> np.ndarray:
-        return np.multiply(self.integers, self.scales[:, None], out=out)
+    def floats(self) -> np.ndarray:
+        return self.integers * self.scales[:, None]
 
 
 class SentenceAnalysis(NamedTuple):

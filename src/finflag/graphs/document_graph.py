@@ -1,13 +1,17 @@
 """Sentence graphs joined into document graphs, as in section III-B of the paper."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
+import torch
 from scipy import sparse
+from torch import Tensor
 
+from finflag.devices import CPU, sent
 from finflag.documents.document import Document, Role, Section
 from finflag.graphs.analysis import Analysis, Quantised
 
@@ -29,20 +33,49 @@ def voices_of(document: Document) -> np.ndarray:
     return np.array([VOICES[each.turn.role, each.turn.section] for each in document.sentences], np.uint8)
 
 
+@dataclass(frozen=True)
+class PlacedGraph:
+    """A document graph's whole numbers, as tensors on a device."""
+
+    documents: int
+    voices: Tensor
+    starts: Tensor
+    sources: Tensor
+    vector_rows: Tensor
+
+    @cached_property
+    def opposites(self) -> Tensor:
+        """For each edge, the number of the one that runs the other way."""
+        return self.sources.argsort(stable=True).int()
+
+    @cached_property
+    def ends(self) -> Tensor:
+        """[2, edges]: each edge's source and target."""
+        targets = torch.repeat_interleave(self.starts.diff(), output_size=len(self.sources))
+        return torch.stack([self.sources, targets]).long()
+
+
 @dataclass(frozen=True, kw_only=True)
 class DocumentGraph:
     """One document or a batch. Nodes are ordered documents, sentences, concepts, across the whole batch.
 
-    The edges into node ``i`` come from ``sources[starts[i]:starts[i + 1]]``. Every edge is there in both
-    directions, once, and every node has a self loop.
+    The edges into node ``i`` come from ``sources[starts[i]:starts[i + 1]]``, in order. Every edge is there in
+    both directions, once, and every node has a self loop.
     """
 
     documents: int
     voices: np.ndarray  # [sentences]
     starts: np.ndarray  # [nodes + 1]
     sources: np.ndarray  # [edges]
-    vectors: np.ndarray  # [1 + distinct words, width]: the zero vector of the virtual nodes comes first
+    vectors: Any  # An array or tensor, [1 + distinct words, width]: first the virtual nodes' zero vector
     vector_rows: np.ndarray  # [nodes]: nodes on the same word share a row of vectors
+    placed: PlacedGraph | None = None
+
+    def to(self, device: torch.device) -> "DocumentGraph":
+        """Ready for a network on the device. One that was placed before is not copied again."""
+        numbers = self.voices, self.starts, self.sources, self.vector_rows
+        placed = self.placed or PlacedGraph(self.documents, *(sent(each, device) for each in numbers))
+        return replace(self, vectors=sent(self.vectors, device), placed=placed)
 
     @property
     def nodes(self) -> int:
@@ -61,17 +94,28 @@ class DocumentGraph:
         return counts
 
 
+def _vectors(analyses: Sequence[Analysis], device: torch.device) -> np.ndarray | Tensor:
+    """They travel to a GPU in 8 bits."""
+    parts = [Quantised(each.word_vectors, each.word_scales) for each in analyses]
+    parts.insert(0, Quantised(*(np.zeros_like(each[:1]) for each in parts[0])))
+    whole = Quantised(*map(np.concatenate, zip(*parts, strict=True)))
+    if device.type == "cpu":
+        return whole.floats()
+    return sent(whole.integers, device) * sent(whole.scales, device)[:, None]
+
+
 def build_graph(
-    analyses: Sequence[Analysis], voices: Sequence[np.ndarray], *, amr_edges: bool = True
+    analyses: Sequence[Analysis],
+    voices: Sequence[np.ndarray],
+    *,
+    amr_edges: bool = True,
+    device: torch.device = CPU,
 ) -> DocumentGraph:
     """Join each sentence node to its concepts, to the next sentence node, and to its document node."""
     sentence_counts = [len(analysis.roots) for analysis in analyses]
     next_sentence = len(analyses)
     next_concept = next_sentence + sum(sentence_counts)
-    vectors = np.empty(
-        (1 + sum(len(each.word_scales) for each in analyses), analyses[0].word_vectors.shape[1]), np.float32
-    )
-    vectors[0], next_row = 0, 1
+    next_row = 1
     pairs, rows = [], [np.zeros(next_concept, np.int64)]
     for document, (analysis, count) in enumerate(zip(analyses, sentence_counts, strict=True)):
         sentences = next_sentence + np.arange(count)
@@ -83,9 +127,8 @@ def build_graph(
             concepts[analysis.edges[: None if amr_edges else 0]].T,
         ]
         rows.append(next_row + np.unique(analysis.node_words, return_inverse=True)[1])
-        end = next_row + len(analysis.word_scales)
-        Quantised(analysis.word_vectors, analysis.word_scales).floats(out=vectors[next_row:end])
-        next_sentence, next_concept, next_row = next_sentence + count, next_concept + len(concepts), end
+        next_sentence, next_concept = next_sentence + count, next_concept + len(concepts)
+        next_row += len(analysis.word_scales)
     one_way = np.hstack(pairs)
     edges = np.hstack([one_way, one_way[::-1], np.tile(np.arange(next_concept), (2, 1))])
     adjacency = sparse.csr_array((np.ones(edges.shape[1], bool), tuple(edges)))  # Parallel edges collapse.
@@ -94,6 +137,6 @@ def build_graph(
         voices=np.concatenate(voices).astype(np.int32),
         starts=adjacency.indptr.astype(np.int32),
         sources=adjacency.indices.astype(np.int32),
-        vectors=vectors,
+        vectors=_vectors(analyses, device),
         vector_rows=np.concatenate(rows).astype(np.int32),
     )

@@ -100,7 +100,9 @@ class Preparer:
     def parse(self, sentences: Sequence[list[str]]) -> list[SentenceGraph]:
         encoder = self._parser_encoder.loaded()
         with thread_a_core() as pool:
-            return map_sentences(pool, lambda batch: self._parse(batch, encoder.encode(batch)), sentences)()
+            return map_sentences(
+                pool, lambda batch: self._parse(batch, encoder.encode(batch)), sentences, self.device
+            )()
 
     def _parse(self, sentences: list[list[str]], encodings: list[Encoding]) -> list[SentenceGraph]:
         with fast_products(self.device, wanted=self.precision != "float"):
@@ -120,11 +122,11 @@ class Preparer:
         all_spans = np.array([span for each in spans for span in each])
         encoder = self.encoder.loaded()
         if document.graph_file:
-            encodings = map_sentences(pool, encoder.encode, words)
+            encodings = map_sentences(pool, encoder.encode, words, self.device)
             graphs = import_graphs(document.graph_file, document, self.parser.aligner)
             return lambda: Analysis.join(list(map(SentenceAnalysis.of, graphs, encodings())), all_spans)
         self._parser_encoder.loaded()
-        analyses = map_sentences(pool, self.analyse, words)
+        analyses = map_sentences(pool, self.analyse, words, self.device)
         return lambda: Analysis.join(analyses(), all_spans)
 
     def prepare(self, documents: Iterable[Document]) -> Iterator[Prepared]:

@@ -60,4 +60,5 @@ class StoredGraphs:
 
     def load(self, names: Sequence[str], *, amr_edges: bool = True) -> DocumentGraph:
         voices = [self.entries[name].voices for name in names]
-        return build_graph(list(map(self.analysis, names)), voices, amr_edges=amr_edges)
+        analyses, device = list(map(self.analysis, names)), self.preparer.device
+        return build_graph(analyses, voices, amr_edges=amr_edges, device=device).to(device)

@@ -8,8 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from finflag.devices import fast_products
 from finflag.errors import InputError
-from finflag.graphs.document_graph import VOICES, DocumentGraph
+from finflag.graphs.document_graph import VOICES, DocumentGraph, PlacedGraph
 from finflag.networks.gatv2 import Affine, GATv2
 from finflag.networks.plain import Wiring
 
@@ -73,7 +74,7 @@ class FlagNetwork(nn.Module):
 
     def adapt(self, sample: DocumentGraph) -> None:
         """Take the word vectors' mean and covariance from a batch of training documents."""
-        words = torch.from_numpy(sample.vectors[1:])
+        words = torch.as_tensor(sample.vectors[1:]).cpu()
         self.centre.copy_(words.mean(0))
         if self.architecture.standardise:
             variances, directions = torch.linalg.eigh(words.double().T.cov(correction=0))
@@ -89,25 +90,28 @@ class FlagNetwork(nn.Module):
         return Affine(weight, self.projection.bias - weight @ self.centre)
 
     def wirings(self, graph: DocumentGraph) -> Iterator[Wiring]:
-        """The part of the graph that each layer needs."""
+        """The part of a placed graph that each layer needs."""
+        assert graph.placed
         counts = graph.reach(len(self.layers))[::-1]
         for number in range(len(self.layers)):
             rows = np.arange(counts[number], dtype=np.int32) if number else graph.vector_rows[: counts[0]]
-            yield Wiring(graph.starts[: counts[number + 1] + 1], graph.sources, rows)
+            yield Wiring(graph.starts[: counts[number + 1] + 1], graph.sources, rows, graph.placed)
 
     def embed(self, graph: DocumentGraph, edge_mask: Tensor | None = None) -> Tensor:
         """Document vectors, [documents, width]. ``edge_mask`` scales each edge's message."""
         mask = self.centre.new_ones(len(graph.sources)) if edge_mask is None else edge_mask.contiguous()
-        state = torch.as_tensor(graph.vectors, device=self.centre.device)
-        for number, (layer, wiring) in enumerate(zip(self.layers, self.wirings(graph), strict=True)):
-            if number:
-                state = layer(self._between(state, graph, number - 1), wiring, mask)
-            else:
-                state = layer(state, wiring, mask, before=self._input_map())
-        return state
+        graph = graph.to(self.centre.device)
+        state = graph.vectors
+        with fast_products(state.device, wanted=self.training and not state.is_cpu):
+            for number, (layer, wiring) in enumerate(zip(self.layers, self.wirings(graph), strict=True)):
+                if number:
+                    state = layer(self._between(state, wiring.placed, number - 1), wiring, mask)
+                else:
+                    state = layer(state, wiring, mask, before=self._input_map())
+        return state.float()
 
-    def _between(self, state: Tensor, graph: DocumentGraph, number: int) -> Tensor:
-        shape, voices = self.architecture, torch.as_tensor(graph.voices, device=state.device)
+    def _between(self, state: Tensor, graph: PlacedGraph, number: int) -> Tensor:
+        shape, voices = self.architecture, graph.voices
         if shape.voices:
             sentences = graph.documents + torch.arange(len(voices), device=state.device)
             state = state.index_add_(

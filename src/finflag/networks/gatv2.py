@@ -1,5 +1,8 @@
 """A GATv2 layer that computes only the nodes asked for."""
 
+from collections.abc import Callable
+from functools import cache
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import numba
@@ -7,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from finflag.networks.kernel import attend, attend_backward
-from finflag.networks.plain import Wiring, messages, plain_layer
+from finflag.networks.cpu_kernel import attend, attend_backward
+from finflag.networks.plain import Wiring, messages, plain_layer, sent_and_own
 from finflag.networks.products import affine, affine_into, weight_gradient
 
 
@@ -49,7 +52,7 @@ def _attend(
         _by_head(target, attention),
         attention.detach().numpy(),
         _by_head(bias, attention)[0],
-        *wiring,
+        *wiring.arrays,
         np.arange(wiring.nodes, dtype=wiring.rows.dtype) if output is target else wiring.rows,
         mask.detach().numpy(),
         weights.numpy(),
@@ -88,7 +91,7 @@ class _Layer(torch.autograd.Function):
             _by_head(source, attention),
             _by_head(target, attention),
             attention.detach().numpy(),
-            *wiring,
+            *wiring.arrays,
             mask.detach().numpy(),
             weights.numpy(),
             _by_head(d_output, attention),
@@ -116,10 +119,6 @@ class _Layer(torch.autograd.Function):
         return None, d_inputs, d_mask, *d_maps, d_attention, d_output.sum(0)
 
 
-def fused_layer(wiring: Wiring, inputs: Tensor, mask: Tensor, *parameters: Tensor) -> Tensor:
-    return _Layer.apply(wiring, inputs, mask, *parameters)
-
-
 def _lean_layer(
     wiring: Wiring, inputs: Tensor, mask: Tensor, *parameters: Tensor, shared_rows: bool
 ) -> Tensor:
@@ -137,6 +136,29 @@ def _lean_layer(
         target = affine_into(inputs[:receiving], inputs, *parameters[2:4])
     _attend(wiring, source, target, target, mask, *parameters[4:])
     return target
+
+
+def _triton_layer(wiring: Wiring, inputs: Tensor, mask: Tensor, *parameters: Tensor) -> Tensor:
+    from finflag.networks import gpu_kernel
+
+    *maps, attention, bias = parameters
+    return gpu_kernel.attend(wiring.placed, *sent_and_own(wiring, inputs, *maps), attention, bias, mask)
+
+
+@cache
+def device_layer(device: torch.device) -> Callable[..., Tensor] | None:
+    """How a device other than the CPU computes a layer. Triton comes with torch for Linux."""
+    if device.type == "cuda" and find_spec("triton") and torch.cuda.get_device_capability(device) >= (8, 0):
+        return _triton_layer
+    return None if device.type == "cpu" else plain_layer
+
+
+def _row_a_node(inputs: Tensor, wiring: Wiring, before: Affine | None) -> Tensor:
+    if before is None:
+        return inputs
+    if torch.is_autocast_enabled(kind := inputs.device.type):  # Half the bytes to gather.
+        inputs = inputs.to(torch.get_autocast_dtype(kind))
+    return inputs.index_select(0, wiring.placed.vector_rows[: len(wiring.rows)])
 
 
 class GATv2(nn.Module):
@@ -165,12 +187,12 @@ class GATv2(nn.Module):
         The first layer has a map ``before``, which is folded into the weights. In the others each node has
         its own row of ``inputs``, which is overwritten when there are no gradients to compute.
         """
-        tensors = [inputs, mask, *self._maps(before), self.attention, self.bias]
-        if not inputs.is_cpu:
-            return plain_layer(wiring, *tensors)
+        tensors = [mask, *self._maps(before), self.attention, self.bias]
+        if layer := device_layer(inputs.device):
+            return layer(wiring, _row_a_node(inputs, wiring, before), *tensors)
         if torch.is_grad_enabled():
-            return fused_layer(wiring, *tensors)
-        return _lean_layer(wiring, *tensors, shared_rows=before is not None)
+            return _Layer.apply(wiring, inputs, *tensors)
+        return _lean_layer(wiring, inputs, *tensors, shared_rows=before is not None)
 
     def _maps(self, before: Affine | None) -> list[Tensor]:
         maps = [Affine(linear.weight, linear.bias) for linear in (self.source, self.target)]
@@ -180,4 +202,4 @@ class GATv2(nn.Module):
         self, inputs: Tensor, wiring: Wiring, *, before: Affine | None = None
     ) -> tuple[Tensor, Tensor]:
         """Each edge's attention [edges, heads] and message [edges, heads, width / heads]."""
-        return messages(wiring, inputs, *self._maps(before), self.attention)[1:]
+        return messages(wiring, _row_a_node(inputs, wiring, before), *self._maps(before), self.attention)[1:]

@@ -36,16 +36,14 @@ class PygNetwork(FlagNetwork):
                 layer.aggr_module.avg_deg_log.fill_(np.log1p(np.diff(sample.starts)).mean())
 
     def embed(self, graph: DocumentGraph, edge_mask: Tensor | None = None) -> Tensor:
-        device = self.centre.device
-        words = functional.linear(torch.as_tensor(graph.vectors, device=device), *self._input_map())
-        state = words.index_select(0, torch.as_tensor(graph.vector_rows, device=device))
-        # GCN weighs an edge by its ends' degrees in the whole graph, which a part of it would understate.
-        scales = torch.as_tensor(np.diff(graph.starts) ** -0.5, dtype=torch.float32, device=device)
+        """Always in floats: in bfloat16, PNA's deviations would be mostly error."""
+        graph = graph.to(self.centre.device)
+        assert graph.placed
+        state = functional.linear(graph.vectors, *self._input_map()).index_select(0, graph.placed.vector_rows)
         for number, (layer, wiring) in enumerate(zip(self.layers, self.wirings(graph), strict=True)):
             if number:
-                state = self._between(state.clone(), graph, number - 1)
-            ends = np.stack([graph.sources[: wiring.starts[-1]], wiring.targets])
-            edges = torch.as_tensor(ends, device=device)
-            weights = [scales[edges].prod(0)] if self.kind == "gcn" else []
-            state = layer(state[: len(wiring.rows)], edges, *weights)[: wiring.nodes]
+                state = self._between(state.clone(), graph.placed, number - 1)
+            # GCN weighs an edge by its ends' degrees in the whole graph, which a part would understate.
+            weights = [graph.placed.starts.diff().rsqrt()[wiring.ends].prod(0)] if self.kind == "gcn" else []
+            state = layer(state[: len(wiring.rows)], wiring.ends, *weights)[: wiring.nodes]
         return state

@@ -1,13 +1,13 @@
-"""GATv2's attention in plain torch operations, for devices that the fused kernel does not serve."""
+"""GATv2's attention in plain torch operations, for devices that no fused kernel serves."""
 
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from torch import Tensor
 from torch.nn import functional
 
-from finflag.networks.kernel import SLOPE
+from finflag.graphs.document_graph import PlacedGraph
+from finflag.networks.cpu_kernel import SLOPE
 
 
 class Wiring(NamedTuple):
@@ -16,29 +16,36 @@ class Wiring(NamedTuple):
     starts: np.ndarray
     sources: np.ndarray
     rows: np.ndarray
+    placed: PlacedGraph
 
     @property
     def nodes(self) -> int:
         return len(self.starts) - 1
 
     @property
-    def targets(self) -> np.ndarray:
-        return np.repeat(np.arange(self.nodes), np.diff(self.starts))
+    def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.starts, self.sources, self.rows
+
+    @property
+    def ends(self) -> Tensor:
+        """[2, edges]: each edge's source and target."""
+        return self.placed.ends[:, : self.starts[-1]]
 
     def rows_read(self) -> tuple[int, int]:
         """How many leading rows the edges' sources need, and how many their targets."""
         return self.rows.max() + 1, self.rows[: self.nodes].max() + 1
 
 
+def sent_and_own(wiring: Wiring, inputs: Tensor, *maps: Tensor) -> tuple[Tensor, Tensor]:
+    """What each node sends, and what each target compares that with. Each node has its own row."""
+    return functional.linear(inputs, *maps[:2]), functional.linear(inputs[: wiring.nodes], *maps[2:])
+
+
 def messages(wiring: Wiring, inputs: Tensor, *parameters: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Each edge's target [edges], attention [edges, heads] and message [edges, heads, width]."""
-    source_weight, source_bias, target_weight, target_bias, attention = parameters
-    ends = wiring.targets
-    indices = np.stack([ends, wiring.rows[wiring.sources[: len(ends)]], wiring.rows[ends]])
-    targets, source_rows, target_rows = torch.as_tensor(indices, device=inputs.device)
-    sending, receiving = wiring.rows_read()
-    sent = functional.linear(inputs[:sending], source_weight, source_bias).index_select(0, source_rows)
-    own = functional.linear(inputs[:receiving], target_weight, target_bias).index_select(0, target_rows)
+    (*maps, attention), (sources, targets) = parameters, wiring.ends
+    sent, own = sent_and_own(wiring, inputs, *maps)
+    sent, own = sent.index_select(0, sources), own.index_select(0, targets)
     bent = functional.leaky_relu(sent + own, float(SLOPE)).view(-1, *attention.shape)
     scores = (bent * attention.to(bent.dtype)).sum(2).float()
     zeros = scores.new_zeros(wiring.nodes, len(attention))

@@ -95,6 +95,7 @@ def describe_trials(by_fold: Sequence[list[Trial]]) -> list[dict[str, Any]]:
             row["runs"] = [
                 {
                     "seconds": round(run.seconds, 1),
+                    "device": run.device,
                     "best_epoch": best_epoch(run.history)["epoch"] if run.history else None,
                     "epochs": run.history,
                 }

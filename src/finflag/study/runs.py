@@ -140,7 +140,11 @@ class Runner:
         learner, device = method.learner(self.material, split, setting.shape), self.material.preparer.device
         network, fitted = learner.train(setting.schedule, seed=seed, device=device, checkpoint=checkpoint)
         applied = learner.applied(network)
-        course: dict[str, Any] = {"history": fitted.history, "seconds": fitted.earlier_seconds}
+        course: dict[str, Any] = {
+            "history": fitted.history,
+            "seconds": fitted.earlier_seconds,
+            "device": device.type,
+        }
         if method.is_baseline:
             return Run(validation=applied(split.validation), test=applied(split.test), **course)
         found = fit_paths(applied, self.material.graphs, split, setting.shape, inputs=self.inputs)

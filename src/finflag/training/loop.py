@@ -15,7 +15,7 @@ from torch import nn
 from torch.nn import functional
 
 from finflag.checkpoint import Checkpoint
-from finflag.devices import device_of, fast_products
+from finflag.devices import device_of, sent
 from finflag.errors import InputError, ModelError
 from finflag.progress import log, track
 from finflag.team import team
@@ -123,10 +123,7 @@ def batch_gradients(network: nn.Module, inputs: Any, targets: np.ndarray, batch_
     network.zero_grad()
     loss = torch.zeros((), device=device)
     if len(targets):
-        with fast_products(device, wanted=device.type != "cpu"):  # The CPU's kernel takes only floats.
-            scores = network(inputs).float()
-        wanted = torch.as_tensor(targets, device=device)
-        loss = functional.cross_entropy(scores, wanted, reduction="sum") / batch_size
+        loss = functional.cross_entropy(network(inputs), sent(targets, device), reduction="sum") / batch_size
         loss.backward()
     if team().size > 1:
         for weight in network.parameters():
