@@ -25,7 +25,6 @@ SHAPES = [
 
 
 def long_graph(random):
-    """The document nodes have more edges than a program has slots."""
     sentences = [[random_sentence(random) for _ in range(count)] for count in (300, 1, 70)]
     voices = [np.zeros(len(each)) for each in sentences]
     return build_graph([analyse(each, random, 10) for each in sentences], voices)
@@ -39,7 +38,7 @@ def scores_and_gradients(network, graph, mask):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_the_kernel_equals_the_cpus_with_all_gradients(shape):
+def test_the_network_equals_the_cpus_with_all_gradients(shape):
     random = np.random.default_rng(0)
     torch.manual_seed(0)
     network = FlagNetwork(inputs=10, classes=2, architecture=shape).eval()
@@ -50,8 +49,7 @@ def test_the_kernel_equals_the_cpus_with_all_gradients(shape):
         torch.testing.assert_close(
             scores_and_gradients(on_gpu.eval(), graph, mask), wanted, atol=2e-5, rtol=1e-3
         )
-        mixed, again = (scores_and_gradients(on_gpu.train(), graph, mask) for _ in range(2))
-        torch.testing.assert_close(mixed, again, atol=0, rtol=0)
+        mixed = scores_and_gradients(on_gpu.train(), graph, mask)
         found, exact = (torch.cat([part.flatten() for part in each]) for each in (mixed, wanted))
         assert 0 < (found - exact).norm() < 0.05 * exact.norm()
 

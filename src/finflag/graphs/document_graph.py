@@ -44,11 +44,6 @@ class PlacedGraph:
     vector_rows: Tensor
 
     @cached_property
-    def opposites(self) -> Tensor:
-        """For each edge, the number of the one that runs the other way."""
-        return self.sources.argsort(stable=True).int()
-
-    @cached_property
     def ends(self) -> Tensor:
         """[2, edges]: each edge's source and target."""
         targets = torch.repeat_interleave(self.starts.diff(), output_size=len(self.sources))

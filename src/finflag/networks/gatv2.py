@@ -1,8 +1,6 @@
 """A GATv2 layer that computes only the nodes asked for."""
 
 from collections.abc import Callable
-from functools import cache
-from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import numba
@@ -11,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from finflag.networks.cpu_kernel import attend, attend_backward
-from finflag.networks.plain import Wiring, messages, plain_layer, sent_and_own
+from finflag.networks.plain import Wiring, messages, plain_layer
 from finflag.networks.products import affine, affine_into, weight_gradient
 
 
@@ -138,18 +136,8 @@ def _lean_layer(
     return target
 
 
-def _triton_layer(wiring: Wiring, inputs: Tensor, mask: Tensor, *parameters: Tensor) -> Tensor:
-    from finflag.networks import gpu_kernel
-
-    *maps, attention, bias = parameters
-    return gpu_kernel.attend(wiring.placed, *sent_and_own(wiring, inputs, *maps), attention, bias, mask)
-
-
-@cache
 def device_layer(device: torch.device) -> Callable[..., Tensor] | None:
-    """How a device other than the CPU computes a layer. Triton comes with torch for Linux."""
-    if device.type == "cuda" and find_spec("triton") and torch.cuda.get_device_capability(device) >= (8, 0):
-        return _triton_layer
+    """How a device other than the CPU computes a layer."""
     return None if device.type == "cpu" else plain_layer
 
 

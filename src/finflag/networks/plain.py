@@ -36,16 +36,11 @@ class Wiring(NamedTuple):
         return self.rows.max() + 1, self.rows[: self.nodes].max() + 1
 
 
-def sent_and_own(wiring: Wiring, inputs: Tensor, *maps: Tensor) -> tuple[Tensor, Tensor]:
-    """What each node sends, and what each target compares that with. Each node has its own row."""
-    return functional.linear(inputs, *maps[:2]), functional.linear(inputs[: wiring.nodes], *maps[2:])
-
-
 def messages(wiring: Wiring, inputs: Tensor, *parameters: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Each edge's target [edges], attention [edges, heads] and message [edges, heads, width]."""
     (*maps, attention), (sources, targets) = parameters, wiring.ends
-    sent, own = sent_and_own(wiring, inputs, *maps)
-    sent, own = sent.index_select(0, sources), own.index_select(0, targets)
+    sent = functional.linear(inputs, *maps[:2]).index_select(0, sources)
+    own = functional.linear(inputs[: wiring.nodes], *maps[2:]).index_select(0, targets)
     bent = functional.leaky_relu(sent + own, float(SLOPE)).view(-1, *attention.shape)
     scores = (bent * attention.to(bent.dtype)).sum(2).float()
     zeros = scores.new_zeros(wiring.nodes, len(attention))
