@@ -153,7 +153,9 @@ class Model:
         cls, path: str | Path, *, store: Store, encoder: str | Path | None, precision: str | None, device: str
     ) -> "Model":
         """``path`` is a model, a study or "bundled". ``encoder`` says where the model's encoder is now."""
-        folder = Path(path) / "model" if (Path(path) / "model").is_dir() else Path(path)
+        folder = Path(path)
+        if (folder / "model").is_dir() and not (folder / _NETWORK_FILE).exists():
+            folder /= "model"
         is_bundled = str(path) == BUNDLED and not (folder / _NETWORK_FILE).exists()
         folder = BUNDLED_FOLDER if is_bundled else folder
         model_folder(folder).settle()

@@ -101,7 +101,7 @@ def train_parser(
     taught = _teach(corpus, maker, lesson, settings, work) if lesson else []
     torch.manual_seed(settings.seed)
     shape = ParserShape(inputs=encoder.backend.width, labels=counts["labels"], roles=counts["roles"])
-    parser = make(network=ParserNetwork(shape), encoder=encoder.name)
+    parser = make(network=ParserNetwork(shape), encoder=encoder.address, encoder_identity=encoder.identity)
     run = fingerprint(settings, shape, encoder.identity, lesson and vars(lesson))
     fit = partial(fit_parser, parser, partial(frozen_features, encoder), validation=corpus.validation)
     fit(corpus.train + taught, settings=settings, checkpoint_path=work / f"{run}.checkpoint")

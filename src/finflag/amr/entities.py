@@ -161,7 +161,9 @@ def _quarter(words: list[str], start: int) -> Entity | None:
     if match := _QUARTER.fullmatch(words[start]):
         branches = [Branch("quarter", _constant(int(match[1] or match[2]), start))]
         if match[3]:
-            branches.append(Branch("year", _constant(int(match[3]) % 2000 + 2000, start)))
+            year = int(match[3])
+            century = 0 if len(match[3]) == 4 else 1900 if year >= 69 else 2000
+            branches.append(Branch("year", _constant(century + year, start)))
         return _dated(words, start, start + 1, start, branches)
     noun = start + 1 + (_word(words, start + 1) == "-")
     if _word(words, noun) == "quarter" and (number := ordinal(words[start])) in (1, 2, 3, 4):

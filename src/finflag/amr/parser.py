@@ -33,8 +33,7 @@ from finflag.encoder.encoder import Encoding
 
 PARSER = Archive("parser", 1)
 BUNDLED = Path(__file__).with_name("parser.safetensors")
-# Raise this when a change to the code gives other graphs from the same weights: it keys the store.
-RULES_VERSION = 1
+_IDENTITY_SCHEME = 1  # Saved models hold a parser's identity, so a file's must stay as it is.
 # Pairs of nodes grow with the square of the length, so a longer sentence is parsed in parts.
 LONGEST_PART = 120
 ROLE_CHOICES = 6
@@ -52,6 +51,7 @@ class Parser:
         labels: list[str],
         roles: list[str],
         encoder: str,
+        encoder_identity: str | None = None,
     ) -> None:
         self.network = network
         self.lexicon = lexicon
@@ -59,6 +59,7 @@ class Parser:
         self.labels = labels
         self.roles = roles
         self.encoder = encoder
+        self.encoder_identity = encoder_identity  # By which a copy under another name is known.
         self._label_numbers = {label: number for number, label in enumerate(labels)}
         self._realise = lru_cache(1 << 17)(lexicon.realise)
         self._word_shape = lru_cache(1 << 16)(partial(word_shape, lexicon=lexicon))
@@ -77,10 +78,11 @@ class Parser:
     @property
     def identity(self) -> str:
         arrays, header = self._contents()
-        return fingerprint(checksum(arrays), header, RULES_VERSION)
+        return fingerprint(checksum(arrays), header, _IDENTITY_SCHEME)
 
     def save(self, path: Path) -> None:
-        PARSER.write(path, *self._contents())
+        arrays, header = self._contents()
+        PARSER.write(path, arrays, header | {"encoder_identity": self.encoder_identity})
 
     @classmethod
     def load(cls, path: Path = BUNDLED) -> "Parser":

@@ -23,7 +23,7 @@ from finflag.graphs.analysis import Analysis, SentenceAnalysis
 from finflag.graphs.document_graph import DocumentGraph, build_graph, voices_of
 from finflag.graphs.store import ENTRY, Store
 
-# Raise this when a change to word splitting or pooling gives other results: it keys the store.
+# Raise this when word splitting, pooling or the parser's rules give other results: it keys the store.
 PREPARATION_VERSION = 1
 
 
@@ -66,10 +66,9 @@ class Preparer:
 
     @cached_property
     def _parser_encoder(self) -> Encoder:
-        if self.encoder.name == self.parser.encoder:
+        if self.encoder.name == self.parser.encoder or self.encoder.identity == self.parser.encoder_identity:
             return self.encoder
-        other = self._open(self.parser.encoder)
-        return self.encoder if other.identity == self.encoder.identity else other
+        return self._open(self.parser.encoder)
 
     @cached_property
     def recipe(self) -> str:
