@@ -78,7 +78,10 @@ def measure(model, scratch, call, explainer, *, reseeded):
         without(document, each) for each in (top, of_like_length(document, top, random.Random(call.id)))
     ]
     target = model.record.classes.index(explanation.target)
-    scored = [Scored(call, each.key, 0, model.text_scores(each)) for each in scratch.prepare(shorter)]
+    scored = [
+        Scored(call, each.key, each.voices.tobytes(), model.text_scores(each))
+        for each in scratch.prepare(shorter)
+    ]
     after = model.combination.probabilities(all_scores(model, scored, None))[:, target]
     scratch.store.clear()
     moves = [direction * (explanation.probability - each) for each in after]

@@ -29,7 +29,7 @@ from finflag.graphs.preparation import Preparer
 from finflag.networks.flag import Architecture, FlagNetwork
 
 INPUTS = 768
-CONTENDERS = "finflag", "PyG", "PyG compiled"
+PEERS = "PyG", "PyG compiled"
 state = {}
 
 
@@ -116,7 +116,7 @@ def main():
     arguments.add_argument("--batch", type=int, default=1, help="documents a graph")
     arguments.add_argument("--device", type=find_device, default="cpu")
     arguments.add_argument("--rounds", type=int, default=3)
-    arguments.add_argument("--contenders", nargs="+", default=CONTENDERS, choices=CONTENDERS)
+    arguments.add_argument("--peers", nargs="*", default=PEERS, choices=PEERS)
     options = arguments.parse_args()
     graphs = list(real_graphs(options.calls, options.graphs, options.batch))
     nodes, edges = (statistics.mean(getattr(graph, name) for graph in graphs) for name in ("nodes", "edges"))
@@ -126,7 +126,7 @@ def main():
     spawn = multiprocessing.get_context("spawn")
     pools = {
         name: ProcessPoolExecutor(1, spawn, start, (name, graphs, options.device))
-        for name in options.contenders
+        for name in dict.fromkeys(["finflag", *options.peers])
     }
 
     def measure(name, how, task, number):

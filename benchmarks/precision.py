@@ -11,22 +11,23 @@ from sampling import sample_calls
 
 from finflag import FlagClassifier
 from finflag.amr.scoring import edge_f1, triple_f1
+from finflag.documents.corpus import Corpus
 from finflag.documents.words import split_words
-from finflag.training.loop import probabilities
+from finflag.scoring import class_probabilities
 
 SENTENCES = 500
 
 
-def results(path, precision, documents):
+def results(path, precision, calls):
     with tempfile.TemporaryDirectory() as store:
         model = FlagClassifier.load(path, precision=precision, store=store).model_
-        scores = [probabilities(model.network, each.graph())[0] for each in model.preparer.prepare(documents)]
-    sentences = [split_words(each.text) for document in documents for each in document.sentences][:SENTENCES]
+        scores = class_probabilities(model, Corpus(tuple(calls)))[1]
+    sentences = [split_words(each.text) for call in calls for each in call.read().sentences][:SENTENCES]
     vectors = np.vstack([encoding.vectors for encoding in model.preparer.encoder.encode(sentences)])
     return (
         model.preparer.parse(sentences),
         vectors / np.linalg.norm(vectors, axis=1)[:, None],
-        np.array(scores),
+        scores,
     )
 
 
@@ -36,8 +37,8 @@ def main():
     arguments.add_argument("model")
     arguments.add_argument("--calls", type=int, default=40)
     options = arguments.parse_args()
-    documents = [call.read() for call in sample_calls(options.source, options.calls)]
-    both = (results(options.model, precision, documents) for precision in ("int8", "float"))
+    calls = sample_calls(options.source, options.calls)
+    both = (results(options.model, precision, calls) for precision in ("int8", "float"))
     parses, vectors, scores = zip(*both, strict=True)
     cosines, gaps = (vectors[0] * vectors[1]).sum(1), np.abs(scores[0] - scores[1]).max(1)
     print(f"Parses agree at edge F1 {edge_f1(*parses):.1f} and triple F1 {triple_f1(*parses):.1f}")

@@ -1,6 +1,7 @@
 import io
 import json
 import random
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -13,6 +14,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from finflag import FinflagError, FlagClassifier
+from finflag.encoder import pretrained
 from finflag.training.presets import PRESETS
 
 
@@ -109,3 +111,21 @@ def test_misuse_is_named():
         FlagClassifier().fit(NEW, [0, 1])
     with pytest.raises(FinflagError, match="nothing to predict"):
         FlagClassifier().fit(NEW)
+
+
+def test_a_models_own_folder_comes_before_one_inside_it_and_its_parser_is_kept(fitted, tmp_path):
+    fitted.save(tmp_path)
+    (tmp_path / "model").mkdir()
+    loaded = FlagClassifier.load(tmp_path)
+    assert loaded.predict(NEW).tolist() == list(SIGNALS)
+    assert clone(loaded).preparer().parser_file == tmp_path / "parser.safetensors"
+
+
+def test_a_copy_of_the_encoder_serves_the_parser_too(fitted, tmp_path, monkeypatch):
+    copy = shutil.copytree(fitted.model_.preparer.encoder.folder, tmp_path / "copy")
+    fitted.save(tmp_path / "model")
+    locate, asked = pretrained.locate, []
+    monkeypatch.setattr(pretrained, "locate", lambda name: asked.append(name) or locate(name))
+    loaded = FlagClassifier.load(tmp_path / "model", encoder=copy, store=tmp_path / "store")
+    assert loaded.predict(NEW).tolist() == list(SIGNALS)
+    assert asked == [str(copy)]

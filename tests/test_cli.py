@@ -154,3 +154,12 @@ def test_help_read_and_label_never_import_torch(folder):
         [sys.executable, "-c", script + "print('torch' in sys.modules)"], cwd=folder, capture_output=True
     )
     assert ran.stdout.endswith(b"False\n")
+
+
+@pytest.mark.parametrize("command", ["read", "parse", "prepare", "export"])
+def test_it_is_a_failure_when_nothing_can_be_read(finflag, tmp_path, command):
+    (tmp_path / "calls").mkdir()
+    for name in ("a.txt", "b.txt"):
+        (tmp_path / "calls" / name).touch()
+    result = finflag(command, tmp_path / "calls", *["-o", tmp_path / "out"] * (command == "export"))
+    assert result.status == 1 and "none of the 2 documents can be read" in result.err

@@ -16,8 +16,10 @@ from finflag.amr.exchange import AmrFolder
 from finflag.documents.call import Call
 from finflag.documents.call_columns import overrides
 from finflag.documents.corpus import Corpus, ReadOptions, load_corpus
-from finflag.documents.omissions import Omission, only_call, report_omissions, unreadable
+from finflag.documents.dates import as_date
+from finflag.documents.omissions import Omission, nothing_readable, only_call, report_omissions, unreadable
 from finflag.errors import InputError, ModelError
+from finflag.evaluation import Evaluation, evaluate
 from finflag.explain.attribution import Explainer
 from finflag.extras import require
 from finflag.graphs.forecast import forecast
@@ -28,7 +30,7 @@ from finflag.market.labels import LabelRule
 from finflag.model import BUNDLED, Model, model_folder
 from finflag.model_training import fine_tuning, trained_model
 from finflag.team import team
-from finflag.training.dataset import as_date, build_dataset
+from finflag.training.dataset import build_dataset
 from finflag.training.presets import Preset, find_preset
 from finflag.training.splits import split_dataset
 
@@ -169,6 +171,8 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
             )
         else:
             reused = [prepared.reused for _, prepared in prepare_calls(preparer, corpus.calls, omissions)]
+        if not reused:
+            raise nothing_readable(omissions)
         return Preparation(reused.count(False) + tried, reused.count(True) - tried, omissions)
 
     @property
@@ -277,13 +281,13 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
         test_from: Day = None,
         test_until: Day = None,
         include_seen: bool = False,
-    ) -> scoring.Evaluation:
+    ) -> Evaluation:
         """Score the calls that the model has not seen. Prices are labelled by its own rule."""
         rule = LabelRule(**self._model.record.label_rule or {}) if prices is not None else None
         dataset = build_dataset(
             self._to_score(calls), labels=y, prices=prices, rule=rule, until=as_date(test_until)
         )
-        return scoring.evaluate(
+        return evaluate(
             self._model,
             dataset,
             history=self._history(history),
@@ -311,6 +315,7 @@ class FlagClassifier(ClassifierMixin, BaseEstimator):
         classifier.set_params(
             preset=model.preset,
             encoder=model.preparer.encoder.name,
+            parser=model.preparer.parser_file,
             seed=model.record.seed,
             inputs=model.combination.inputs,
         )

@@ -109,7 +109,7 @@ def explain_call(
     (prepared,) = model.preparer.prepare([document])
     graph, classes = model.graph(prepared), model.record.classes
     own = model.text_scores(prepared, graph)
-    scores = all_scores(model, [Scored(call, prepared.key, len(graph.voices), own)], history)
+    scores = all_scores(model, [Scored(call, prepared.key, prepared.voices.tobytes(), own)], history)
     blend = model.combination.blends[model.combination.choices(scores)[0]]
     (found,) = model.combination.probabilities(scores)
     target = 1 if len(classes) == 2 else int(found.argmax())

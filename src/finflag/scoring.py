@@ -1,6 +1,5 @@
-"""A model applied to documents: predictions, and how good they are."""
+"""A model applied to documents."""
 
-import datetime
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -22,15 +21,9 @@ from finflag.paths.blend import Scores
 from finflag.paths.combination import NUMBERS
 from finflag.paths.history import Memory
 from finflag.progress import log
-from finflag.training.dataset import Dataset, Example, in_reading_order
-from finflag.training.metrics import Metrics, score
-from finflag.training.splits import class_numbers
+from finflag.training.dataset import Example
 
 Result = TypeVar("Result")
-
-_VALIDATED = (
-    "the documents that chose the model's epoch and calibrated it, as they scored then, with any history"
-)
 
 
 def probability_columns(name: str, found: np.ndarray, classes: Sequence[Any]) -> dict[str, np.ndarray]:
@@ -48,13 +41,6 @@ class Predictions:
     omissions: list[Omission]
 
 
-@dataclass(frozen=True)
-class Evaluation:
-    metrics: Metrics
-    scored_on: str
-    omissions: list[Omission]
-
-
 def warn_of_short(model: Model, ids: Sequence[str], lengths: Sequence[int]) -> None:
     if short := [
         name for name, length in zip(ids, lengths, strict=True) if model.record.is_far_shorter(length)
@@ -67,7 +53,7 @@ def warn_of_short(model: Model, ids: Sequence[str], lengths: Sequence[int]) -> N
 class Scored(NamedTuple, Generic[Result]):
     call: Call
     key: str  # The same for two copies of a text.
-    sentences: int
+    voices: bytes  # One a sentence.
     result: Result
 
 
@@ -76,7 +62,7 @@ def _each(
 ) -> list[Scored[Result]]:
     forecast(model.preparer, calls)
     return [
-        Scored(call, each.key, len(each.voices), work(each))
+        Scored(call, each.key, each.voices.tobytes(), work(each))
         for call, each in prepare_calls(model.preparer, calls, omissions)
     ]
 
@@ -88,7 +74,7 @@ def _apply(
     omissions = unreadable(corpus)
     if not (found := _each(model, corpus.calls, work, omissions)):
         raise nothing_readable(omissions)
-    warn_of_short(model, [each.call.id for each in found], [each.sentences for each in found])
+    warn_of_short(model, [each.call.id for each in found], [len(each.voices) for each in found])
     return found, omissions
 
 
@@ -107,7 +93,12 @@ def _past(model: Model, own: Sequence[Scored[Scores]], history: Corpus) -> list[
         return []
     omissions = unreadable(history)
     wanted = np.unique(Memory().weights([each.call for each in own], history.calls).indices)
-    past = _each(model, [history.calls[column] for column in wanted], model.text_scores, omissions)
+    known = {(each.key, each.voices): each.result for each in own}
+
+    def scores(prepared: Prepared) -> Scores:
+        return known.get((prepared.key, prepared.voices.tobytes())) or model.text_scores(prepared)
+
+    past = _each(model, [history.calls[column] for column in wanted], scores, omissions)
     report_omissions(omissions)
     return past
 
@@ -176,48 +167,3 @@ def predict(model: Model, corpus: Corpus, history: Corpus | None = None) -> Pred
     classes = model.record.classes
     columns = {"id": ids, "prediction": [classes[number] for number in found.argmax(1)]}
     return Predictions(pl.DataFrame(columns | probability_columns("probability", found, classes)), omissions)
-
-
-def _as_validated(model: Model, examples: Sequence[Example]) -> Metrics:
-    """The word path has since learnt their labels, so scoring them again would flatter it."""
-    kept = model.record.validated_on
-    found = [next(kept[mark] for mark in example.marks if mark in kept) for example in examples]
-    return score(class_numbers(examples, model.record.classes), np.array(found))
-
-
-def evaluate(
-    model: Model,
-    dataset: Dataset,
-    *,
-    history: Corpus | None = None,
-    test_from: datetime.date | None = None,
-    include_seen: bool = False,
-) -> Evaluation:
-    """Score the documents that the model has not seen; where there are none, those it was validated on."""
-    omissions, examples = list(dataset.omissions), dataset.examples
-
-    def without(unwanted: Callable[[Example], bool], reason: str) -> list[Example]:
-        omissions.extend(Omission(example.call.id, reason) for example in examples if unwanted(example))
-        return [example for example in examples if not unwanted(example)]
-
-    if test_from:
-        examples = without(
-            lambda each: not each.call.date or each.call.date < test_from, "before the test period"
-        )
-        if not examples:
-            raise InputError(f"no labelled document is dated {test_from} or later")
-    scored_on = "all documents, seen in training or not"
-    if not include_seen:
-        trained, validated = set(model.record.trained_on), set(model.record.validated_on)
-        examples = without(lambda each: not trained.isdisjoint(each.marks), "seen in training")
-        if not examples:
-            raise InputError(
-                "the model was trained on all these documents; --include-seen scores them anyway"
-            )
-        if not any(validated.isdisjoint(example.marks) for example in examples):
-            return Evaluation(_as_validated(model, examples), _VALIDATED, omissions)
-        examples = without(lambda each: not validated.isdisjoint(each.marks), "seen in validation")
-        scored_on = "documents that the model has not seen"
-    examples = in_reading_order(examples)
-    targets = class_numbers(examples, model.record.classes)
-    return Evaluation(score(targets, example_probabilities(model, examples, history)), scored_on, omissions)

@@ -45,6 +45,7 @@ def percent(value):
         ("10-15%", [percent("(between :op1 10 :op2 15)")]),
         ("1,200 stores and 3 million users", ["1200", "3000000"]),
         ("in the third quarter of 2018", ["(date-entity :quarter 3 :year 2018)"]),
+        ("4Q99 or 4Q1999", ["(date-entity :quarter 4 :year 1999)"] * 2),
         ("Q1 and 4Q17", ["(date-entity :quarter 1)", "(date-entity :quarter 4 :year 2017)"]),
         ("on Sept. 30, 2029", ["(date-entity :day 30 :month 9 :year 2029)"]),
         ("in May, as in FY19", ["(date-entity :month 5)", "(date-entity :year 2019)"]),

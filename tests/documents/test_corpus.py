@@ -230,3 +230,9 @@ def test_a_text_that_excel_cut_is_refused(tmp_path):
     assert len(whole.read().sentences) == 1500
     with pytest.raises(InputError, match="cut at Excel's limit"):
         cut.read()
+
+
+@pytest.mark.parametrize(("date", "time"), [("2019-01-30", datetime.time(16, 30)), ("2019-01-31", None)])
+def test_a_headers_time_holds_only_for_its_own_day(date, time):
+    (call,) = load_corpus(pl.DataFrame({"text": [TRANSCRIPT], "date": [date]})).calls
+    assert call.time == call.read().time == time

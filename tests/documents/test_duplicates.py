@@ -19,7 +19,9 @@ def document(words, role="analyst"):
 
 def originals(*pairs):
     finder = DuplicateFinder()
-    return [finder.original(call, Signature.of(document)) for call, document in pairs]
+    return [
+        finder.original(call, Signature.of(document), own_label=bool(call.label)) for call, document in pairs
+    ]
 
 
 def test_one_company_holds_one_call_a_day():

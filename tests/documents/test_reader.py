@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from finflag.documents.corpus import load_corpus
 from finflag.documents.limits import MAX_BYTES, MAX_WORDS
 from finflag.documents.reader import TRANSCRIPT_SUFFIXES, is_turn_table, read_file, read_text, read_turn_rows
 from finflag.errors import InputError
@@ -172,7 +173,8 @@ def described(document):
 
 @pytest.mark.parametrize("name", FILES)
 def test_every_format_gives_the_same_call(tmp_path, name):
-    document = read_file(write(tmp_path, name, FILES[name]))
+    (call,) = load_corpus(write(tmp_path, name, FILES[name])).calls
+    document = call.read()
     assert described(document) == TURNS
     assert (document.ticker, str(document.date), str(document.time)) == ("BRWK", "2021-10-21", "17:00:00")
 
@@ -243,8 +245,6 @@ FAULTS = {
     "broken.xml": (lambda: "<call>", "not valid XML"),
     "entities.xml": (lambda: '<!DOCTYPE a [<!ENTITY b "c"><!ENTITY d "&b;&b;">]><a>&d;</a>', "entities"),
     "script.html": (lambda: "<script>show()</script>", "empty file"),
-    "prices.csv": (lambda: "date,close\n2021-10-21,4\n", "no column of text"),
-    "calls.csv": (lambda: "id,text\na,Sales rose.\nb,Sales fell.\n", "several documents"),
 }
 
 

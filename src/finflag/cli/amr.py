@@ -32,7 +32,7 @@ def parse(
     from finflag.amr.notation import encode
     from finflag.documents.corpus import load_corpus
     from finflag.documents.decoding import decode
-    from finflag.documents.omissions import read_each, report_omissions, unreadable
+    from finflag.documents.omissions import read_some, report_omissions, unreadable
     from finflag.documents.words import split_words
 
     omissions = []
@@ -45,7 +45,7 @@ def parse(
         corpus = load_corpus(file, reading)
         omissions = unreadable(corpus)
         texts = [
-            each.text for _, document in read_each(corpus.calls, omissions) for each in document.sentences
+            each.text for _, document in read_some(corpus.calls, omissions) for each in document.sentences
         ]
     from finflag.graphs.preparation import Preparer
 
@@ -63,7 +63,7 @@ def export(calls: Calls, output: OutputFolder, reading: Reading, overwrite: Over
     """Write each document's tokenised sentences to ID.txt, for another parser. --amr takes its ID.amr."""
     from finflag.amr.exchange import file_stem, tokenised
     from finflag.documents.corpus import load_corpus
-    from finflag.documents.omissions import read_each, report_omissions, unreadable
+    from finflag.documents.omissions import read_some, report_omissions, unreadable
 
     corpus = load_corpus(calls, reading)
     paths = {call.id: output / f"{file_stem(call.id)}.txt" for call in corpus.calls}
@@ -71,7 +71,7 @@ def export(calls: Calls, output: OutputFolder, reading: Reading, overwrite: Over
         protect_inputs(path, [calls])
         _refuse_to_replace(path, overwrite)
     omissions = unreadable(corpus)
-    for call, document in read_each(track(corpus.calls, "Exporting", len(paths)), omissions):
+    for call, document in read_some(track(corpus.calls, "Exporting", len(paths)), omissions):
         emit(tokenised(document), paths[call.id])
     report_omissions(omissions)
     log.info("Wrote the sentences to %s", output)
@@ -106,8 +106,8 @@ def train_parser(
     from finflag.amr.corpus import load_amr_corpus, sample_sentences
     from finflag.amr.training import ParserTraining
     from finflag.documents.corpus import load_corpus
+    from finflag.documents.dates import as_date
     from finflag.encoder.encoder import Encoder
-    from finflag.training.dataset import as_date
 
     lesson = None
     if text:

@@ -46,11 +46,11 @@ def _as_text(name: str, document: "Document") -> str:
 def read(calls: Calls, reading: Reading, as_json: Json = False) -> None:
     """Show what the model will see. With --json, one object a line for each document."""
     from finflag.documents.corpus import load_corpus
-    from finflag.documents.omissions import read_each, report_omissions, unreadable
+    from finflag.documents.omissions import read_some, report_omissions, unreadable
 
     corpus = load_corpus(calls, reading)
     omissions = unreadable(corpus)
-    for call, document in read_each(corpus.calls, omissions):
+    for call, document in read_some(corpus.calls, omissions):
         emit((_as_json if as_json else _as_text)(call.id, document))
         for missing in ("ticker", "date"):
             if getattr(document, missing) is None and len(corpus.calls) == 1:

@@ -10,7 +10,6 @@ from typing import Annotated, Any, get_args
 import typer
 
 from finflag.cli.output import protect_inputs
-from finflag.progress import log
 
 
 def option(panel: str, text: str, metavar: str | None = None) -> Any:
@@ -87,15 +86,10 @@ def _prices(
 ) -> Any:
     if prices is None:
         return None
-    from finflag.market.prices import PriceOptions, load_prices
+    from finflag.market.prices import PriceOptions, as_prices
 
     order: Any = price_date_order
-    loaded = load_prices(
-        prices, PriceOptions(price_column=price_column, date_order=order, ticker=price_ticker)
-    )
-    for note in loaded.notes:
-        log.info("%s", note)
-    return loaded
+    return as_prices(prices, PriceOptions(price_column=price_column, date_order=order, ticker=price_ticker))
 
 
 def _rule(

@@ -42,7 +42,7 @@ def _read_experiment(context: typer.Context, path: Path | None) -> Any:
     options = {each.name for each in context.command.params} - {"experiment", "overwrite", "calls"}
     for key, value in entries.items():
         if key not in options or isinstance(value, dict):
-            raise InputError(f"{path}: {key} is neither an option of `finflag study` nor a [[grid]]")
+            raise InputError(f"{path}: {key} is neither a [[grid]] nor an option that a file can give")
     context.default_map = {
         key: ",".join(map(str, value)) if isinstance(value, list) else str(value)
         for key, value in entries.items()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from finflag.documents.dates import DateOrder, check_order
 from finflag.documents.document import Document
-from finflag.documents.header import Identity
+from finflag.documents.header import Identified, Identity
 from finflag.errors import InputError
 
 
@@ -52,14 +52,10 @@ class Call:
         known = self.completed_from(document)
         return dataclasses.replace(document, ticker=known.ticker, date=known.date, time=known.time)
 
-    def completed_from(self, other: "Document | Identity | Call") -> "Call":
+    def completed_from(self, other: Identified) -> "Call":
         """This call, with any ticker, date or time that it lacks taken from `other`."""
-        return dataclasses.replace(
-            self,
-            ticker=self.ticker or other.ticker,
-            date=self.date or other.date,
-            time=self.time or other.time,
-        )
+        known = Identity(self.ticker, self.date, self.time).completed_by(other)
+        return dataclasses.replace(self, ticker=known.ticker, date=known.date, time=known.time)
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,9 @@ class CallTable:
     def name(self) -> str:
         return str(self.path) if self.path else "the data frame"
 
+    def place(self, row: int) -> str:
+        return f"{self.name}, row {row + 1 if self.path else row}"
+
     def row_id(self, row: int) -> str:
         """Rows of a file count from 1 as people do, and those of a data frame from 0 as Python does."""
         return f"{self.path.stem}-{row + 1}" if self.path else str(row)
@@ -97,7 +100,7 @@ def _calls_of_documents(
         if table.texts and is_bare[row] and table.texts[row] is None:
             continue
         entry = dataclasses.replace(entry, id=entry.id or table.row_id(row))
-        place = f"{table.name}, row {row + 1 if table.path else row}"
+        place = table.place(row)
         if isinstance(entry, Failure):
             yield Failure(entry.id, f"{place}: {entry.reason}")
         elif texts is None:
@@ -159,7 +162,7 @@ def _calls_of_turns(table: CallTable, columns: CallColumns, options: ReadOptions
     groups: dict[tuple[object, ...], list[tuple[int, Call]]] = {}
     for row, entry in enumerate(read_rows(frame, columns, options, table.name)):
         if isinstance(entry, Failure):
-            yield Failure(table.row_id(row), f"{table.name}, row {row + 1}: {entry.reason}")
+            yield Failure(table.row_id(row), f"{table.place(row)}: {entry.reason}")
         else:
             key = (entry.id, entry.ticker, entry.date, *(frame[name][row] for name in periods))
             groups.setdefault(key, []).append((row, entry))

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from finflag.documents.call import Call, Failure, ReadOptions
 from finflag.documents.call_columns import find_columns, overrides
@@ -179,12 +180,13 @@ def _with_distinct_ids(entries: list[Call | Failure]) -> list[Call | Failure]:
     return distinct
 
 
-def _with_one_spelling_a_label(calls: list[Call]) -> list[Call]:
+def usual_spellings(labels: Iterable[object]) -> dict[Any, str]:
     """Make `Up` and `up` one class, spelled the commoner way."""
-    spellings: dict[str, str] = {}
-    for label, _ in Counter(call.label for call in calls if call.label).most_common():
-        spellings.setdefault(label.casefold(), label)
-    return [
-        dataclasses.replace(call, label=spellings[call.label.casefold()]) if call.label else call
-        for call in calls
-    ]
+    usual: dict[str, str] = {}
+    counts = Counter(label for label in labels if isinstance(label, str))
+    return {label: usual.setdefault(label.casefold(), label) for label, _ in counts.most_common()}
+
+
+def _with_one_spelling_a_label(calls: list[Call]) -> list[Call]:
+    usual = usual_spellings(call.label for call in calls)
+    return [dataclasses.replace(call, label=usual[call.label]) if call.label else call for call in calls]

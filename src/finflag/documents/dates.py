@@ -185,3 +185,10 @@ def _clock_time(clock: re.Match[str]) -> datetime.time:
 def _time_of_day(fraction: float) -> datetime.time:
     # Spreadsheets round the fraction, so its seconds are noise.
     return datetime.time(*divmod(min(round(fraction * 1440), 1439), 60))
+
+
+def as_date(value: str | datetime.date | None) -> datetime.date | None:
+    try:
+        return None if value is None else datetime.datetime.fromisoformat(str(value)).date()
+    except ValueError as error:
+        raise InputError(f"{value!r} is not a date; write it as 2019-01-31") from error

@@ -49,11 +49,11 @@ class DuplicateFinder:
         self._sketched: list[Call] = []
         self._sketches = np.zeros((_SLOTS, 1024), dtype=np.uint8)
 
-    def original(self, call: Call, signature: Signature) -> str | None:
+    def original(self, call: Call, signature: Signature, *, own_label: bool = False) -> str | None:
         """The id of the earlier call that this one repeats, or None if it is new."""
         digest, sketch, is_spoken = signature
         # A company holds one call a day, but may file several documents, which come with their own labels.
-        is_call = is_spoken or call.label is None
+        is_call = is_spoken or not own_label
         day = (ticker_key(call.ticker), call.date) if is_call and call.ticker and call.date else None
 
         twin = (self._by_day.get(day) if day else None) or self._by_words.get(digest)

@@ -3,10 +3,20 @@
 import datetime
 import re
 from dataclasses import dataclass
+from typing import Protocol
 
 from finflag.documents.dates import EASTERN, Stamp, parse_dates, parse_time
 from finflag.documents.lines import heading, names_a_call, word_set
 from finflag.errors import InputError
+
+
+class Identified(Protocol):
+    @property
+    def ticker(self) -> str | None: ...
+    @property
+    def date(self) -> datetime.date | None: ...
+    @property
+    def time(self) -> datetime.time | None: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,10 +27,10 @@ class Identity:
     date: datetime.date | None = None
     time: datetime.time | None = None
 
-    def completed_by(self, other: "Identity") -> "Identity":
-        """Fill the gaps from a less trusted source. Its time counts only if it agrees on the day."""
+    def completed_by(self, other: Identified) -> "Identity":
+        """Fill the gaps from a less trusted source. A time that it gives for another day does not count."""
         date = self.date or other.date
-        time = self.time or (other.time if other.date == date else None)
+        time = self.time or (other.time if other.date in (date, None) else None)
         return Identity(self.ticker or other.ticker, date, time)
 
 

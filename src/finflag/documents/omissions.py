@@ -37,6 +37,15 @@ def read_each(calls: Iterable[Call], omissions: list[Omission]) -> Iterator[tupl
             omissions.append(Omission(call.id, f"{UNREADABLE}: {error}"))
 
 
+def read_some(calls: Iterable[Call], omissions: list[Omission]) -> Iterator[tuple[Call, Document]]:
+    """As ``read_each``, but it is an error if none can be read."""
+    found = read_each(calls, omissions)
+    if (first := next(found, None)) is None:
+        raise nothing_readable(omissions)
+    yield first
+    yield from found
+
+
 def report_omissions(omissions: Sequence[Omission]) -> None:
     """Log every unreadable document, and a count for each other kind of reason."""
     for omission in omissions:

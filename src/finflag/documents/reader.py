@@ -13,7 +13,7 @@ from finflag.documents.document import Document
 from finflag.documents.header import Identity, read_file_name, read_header
 from finflag.documents.limits import check_size
 from finflag.documents.structured import KIND_FIELDS, SPEAKER_FIELDS, TEXT_FIELDS, read_records
-from finflag.documents.tables import FAULT, TABLE_SUFFIXES, format_suffix, read_table, reading
+from finflag.documents.tables import FAULT, reading
 from finflag.documents.transcript import Transcript, parse_text
 from finflag.errors import InputError
 
@@ -39,14 +39,10 @@ def read_text(text: str, *, name: str = "") -> Document:
 
 def read_file(path: Path) -> Document:
     """Read the one document in a file. What its content does not say of the call comes from its name."""
-    suffix = format_suffix(path) if format_suffix(path) in TABLE_SUFFIXES else path.suffix.lower()
+    suffix = path.suffix.lower()
     with reading(path):
         _check_file(path, suffix)
-    frame = None if suffix in TRANSCRIPT_SUFFIXES else read_table(path)
-    with reading(path):
-        if frame is not None:
-            transcript, identity = _read_rows(frame)
-        elif suffix in _RECORD_FORMATS:
+        if suffix in _RECORD_FORMATS:
             transcript, identity = read_records(
                 _RECORD_FORMATS[suffix](formats.plain_text(path.read_bytes()))
             )
@@ -75,7 +71,7 @@ def _check_file(path: Path, suffix: str) -> None:
     size = path.stat().st_size
     if not path.is_file():
         raise InputError("not a file that can be read")
-    if suffix not in TRANSCRIPT_SUFFIXES | TABLE_SUFFIXES:
+    if suffix not in TRANSCRIPT_SUFFIXES:
         raise InputError(f"not a kind of file that finflag reads ({' '.join(sorted(TRANSCRIPT_SUFFIXES))})")
     if size == 0:
         raise InputError("empty file")

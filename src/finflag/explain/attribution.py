@@ -134,7 +134,7 @@ def gnn_explainer(subject: Subject, steps: int = 1000) -> Attribution:
     return Attribution(*((1 if predicted == subject.target else -1) * (each - each.mean()) for each in found))
 
 
-def attention(subject: Subject, steps: int = 1) -> Attribution:
+def attention(subject: Subject, _steps: int = 1) -> Attribution:
     """Each edge's attention, times what its message says of the target beyond the node's mean message.
 
     Attention has no sign by itself. The layers' scores are added up.

@@ -57,8 +57,10 @@ class LabelRule:
         return _NAMED_HORIZONS.get(self.horizon) or int(self.horizon)
 
 
-def label_calls(calls: Sequence[Call], prices: Prices, rule: LabelRule) -> pl.DataFrame:
-    """One row a call, in order.
+def label_calls(
+    calls: Sequence[Call], prices: Prices, rule: LabelRule, *, repeats: bool = False
+) -> pl.DataFrame:
+    """One row a call, in order. Of a company's calls on one day only the first is labelled, unless `repeats`.
 
     The columns are `id`, `ticker`, `date`, `label`, `return`, `window_start`, `window_end`, `price_before`,
     `price_after`, with an index `index_before` and `index_after`, and `reason`, which reads `kind: detail`.
@@ -71,7 +73,7 @@ def label_calls(calls: Sequence[Call], prices: Prices, rule: LabelRule) -> pl.Da
     own = lookup.means(tickers, windows)
     returns = own.after / own.before - 1
     used = {"price_before": own.before, "price_after": own.after}
-    causes = [_own_reasons(calls, tickers, windows, lookup), own.reasons]
+    causes = [_own_reasons(calls, tickers, windows, lookup, repeats), own.reasons]
     if rule.index is not None:
         if ticker_key(rule.index) not in lookup:
             raise InputError(f"--relative-to: the prices hold no ticker {rule.index}")
@@ -154,7 +156,7 @@ def _windows(calls: Sequence[Call], rule: LabelRule) -> Windows:
 
 
 def _own_reasons(
-    calls: Sequence[Call], tickers: Sequence[str], windows: Windows, lookup: CloseLookup
+    calls: Sequence[Call], tickers: Sequence[str], windows: Windows, lookup: CloseLookup, repeats: bool
 ) -> list[str | None]:
     """What rules a label out whatever the prices are."""
     seen: dict[tuple[str, datetime.date], str] = {}
@@ -166,7 +168,7 @@ def _own_reasons(
             reasons.append("no date: give a date column or --date")
         elif not in_calendar:
             reasons.append(f"outside the trading calendar: {call.date}")
-        elif (ticker, call.date) in seen:
+        elif (ticker, call.date) in seen and not repeats:
             reasons.append(f"duplicate: same ticker and date as {seen[ticker, call.date]}")
         else:
             reasons.append(None)

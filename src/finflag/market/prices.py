@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -22,6 +23,7 @@ from finflag.errors import InputError
 from finflag.market.closes import build_closes
 from finflag.market.file_names import ticker_in_name
 from finflag.market.quotes import UNNAMED, Quotes, read_quotes
+from finflag.progress import log
 
 _SUFFIXES = TABLE_SUFFIXES | {".txt", ".json"}
 _MOST_NOTES = 20
@@ -119,3 +121,13 @@ def _assemble(tables: Sequence[Quotes], name: str, skipped: Sequence[str] = ()) 
     if len(of_files) > _MOST_NOTES:
         notes.append(f"{name}: {len(of_files) - _MOST_NOTES:,} more notes like these are not shown")
     return Prices(closes, (*notes, *(f"{name}: {note}" for note in trouble)))
+
+
+def as_prices(source: Any, options: PriceOptions | None = None) -> Prices:
+    """Load them unless they are loaded, and log what was odd in them."""
+    if isinstance(source, Prices):
+        return source
+    prices = load_prices(source, options)
+    for note in prices.notes:
+        log.warning("%s", note)
+    return prices

@@ -12,7 +12,7 @@ from finflag.devices import fast_products
 from finflag.errors import InputError
 from finflag.graphs.document_graph import VOICES, DocumentGraph, PlacedGraph
 from finflag.networks.gatv2 import Affine, GATv2
-from finflag.networks.plain import Wiring
+from finflag.networks.wiring import Wiring
 
 # Each layer's averaging shrinks what tells documents apart. From a spread of 1, learning is slow to start.
 _WORD_SPREAD = 6.0

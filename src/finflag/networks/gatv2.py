@@ -9,8 +9,9 @@ import torch
 from torch import Tensor, nn
 
 from finflag.networks.cpu_kernel import attend, attend_backward
-from finflag.networks.plain import Wiring, messages, plain_layer
+from finflag.networks.plain import messages, plain_layer
 from finflag.networks.products import affine, affine_into, weight_gradient
+from finflag.networks.wiring import Wiring
 
 
 class Affine(NamedTuple):

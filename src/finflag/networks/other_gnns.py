@@ -38,7 +38,7 @@ class PygNetwork(FlagNetwork):
     def embed(self, graph: DocumentGraph, edge_mask: Tensor | None = None) -> Tensor:
         """Always in floats: in bfloat16, PNA's deviations would be mostly error."""
         graph = graph.to(self.centre.device)
-        assert graph.placed
+        assert graph.placed and edge_mask is None
         state = functional.linear(graph.vectors, *self._input_map()).index_select(0, graph.placed.vector_rows)
         for number, (layer, wiring) in enumerate(zip(self.layers, self.wirings(graph), strict=True)):
             if number:

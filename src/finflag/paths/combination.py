@@ -33,7 +33,7 @@ class Fade:
     """The graph's score is like a mean over sentences, so that of far fewer than usual is mostly noise."""
 
     centre: list[float]
-    least_sentences: float = 1  # Below so many, the score moves towards the centre.
+    least_sentences: float  # Below so many, the score moves towards the centre.
 
     def kept(self, sentences: np.ndarray | int) -> np.ndarray:
         return np.minimum(sentences / self.least_sentences, 1)

@@ -1,7 +1,7 @@
 """Fitting the paths beside a trained graph network, and weighing them all on validation."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +45,7 @@ class Start:
     """A model to stay near, and the validation documents whose labels it has learnt already."""
 
     combination: Combination
-    seen: list[bool] = field(default_factory=list)
+    seen: list[bool]
 
 
 def _only(scores: Scores, names: Collection[str]) -> Scores:

@@ -18,7 +18,7 @@ from finflag.graphs.analysis import Analysis, Quantised
 from finflag.graphs.preparation import Preparer
 from finflag.graphs.store import Store
 from finflag.search.catalogue import Catalogue, updated
-from finflag.search.matching import Meaning, Weights, agreement, unit_vectors
+from finflag.search.matching import Meaning, agreement, unit_vectors
 from finflag.search.query import Hit, Query
 
 NEAREST = 5000
@@ -61,7 +61,6 @@ class SearchIndex:
                 catalogue.save(file)
         self._catalogue, self._owners = catalogue, catalogue.owners()
         self.omissions = catalogue.omissions
-        self.weights = Weights()
 
     def __len__(self) -> int:
         return len(self._owners)
@@ -89,7 +88,7 @@ class SearchIndex:
                 if by_graph:
                     own = word_rows[analysis.node_starts[number] : analysis.node_starts[number + 1]]
                     words = Quantised(analysis.word_vectors[own], analysis.word_scales[own]).floats()
-                    score += agreement(meaning, Meaning(graph, words), self.weights)
+                    score += agreement(meaning, Meaning(graph, words))
                 scored.append((score, row, graph))
         best = sorted(scored, key=lambda each: (-each[0], each[1]))[: query.top]
         return [self._hit(row, score, encode(graph, bare=True), query.context) for score, row, graph in best]

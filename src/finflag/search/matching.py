@@ -187,5 +187,5 @@ def findings(query: Meaning, sentence: Meaning) -> dict[str, float]:
     }
 
 
-def agreement(query: Meaning, sentence: Meaning, weights: Weights) -> float:
-    return sum(getattr(weights, name) * value for name, value in findings(query, sentence).items())
+def agreement(query: Meaning, sentence: Meaning) -> float:
+    return sum(getattr(Weights, name) * value for name, value in findings(query, sentence).items())

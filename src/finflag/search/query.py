@@ -7,10 +7,10 @@ from typing import get_args
 
 import polars as pl
 
+from finflag.documents.dates import as_date
 from finflag.documents.document import Role
 from finflag.documents.tickers import ticker_key
 from finflag.errors import InputError
-from finflag.training.dataset import as_date
 
 RANKINGS = "graph", "vectors"
 

@@ -14,13 +14,16 @@ from sklearn.base import clone
 from finflag.archive import fingerprint
 from finflag.baselines.material import Material
 from finflag.classifier import Day, FlagClassifier
+from finflag.devices import find_device
 from finflag.documents.corpus import Corpus, ReadOptions, as_path
+from finflag.documents.dates import as_date
 from finflag.documents.omissions import Omission, report_omissions
 from finflag.errors import InputError
 from finflag.files import OutputFolder
 from finflag.graphs.forecast import forecast
 from finflag.graphs.store import Store
 from finflag.market.labels import LabelRule
+from finflag.market.prices import as_prices
 from finflag.model import Model, Record, restored_network
 from finflag.paths.combination import Combination
 from finflag.paths.numbers import check_inputs
@@ -35,7 +38,7 @@ from finflag.study.patterns import find_patterns
 from finflag.study.results import Outcome
 from finflag.study.runs import Runner, Trial
 from finflag.team import team
-from finflag.training.dataset import as_date, as_prices, build_dataset
+from finflag.training.dataset import build_dataset
 from finflag.training.presets import find_preset
 
 
@@ -145,6 +148,7 @@ def run_study(
     runner = Runner(
         material=material,
         store=Store(flag.store),
+        device=find_device(flag.device),
         seeds=range(flag.seed, flag.seed + experiment.seeds),
         inputs=flag.input_columns,
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from finflag.archive import Archive, DamagedError, fingerprint
 from finflag.baselines.material import Material, Run
@@ -87,6 +88,7 @@ def _departures(setting: Setting | None) -> dict[str, Any]:
 class Runner:
     material: Material
     store: Store
+    device: torch.device
     seeds: range
     inputs: tuple[str, ...] = ()
 
@@ -137,7 +139,7 @@ class Runner:
         if isinstance(method, Formula):
             return method.fit(self.material, split)
         assert setting is not None
-        learner, device = method.learner(self.material, split, setting.shape), self.material.preparer.device
+        learner, device = method.learner(self.material, split, setting.shape), self.device
         network, fitted = learner.train(setting.schedule, seed=seed, device=device, checkpoint=checkpoint)
         applied = learner.applied(network)
         course: dict[str, Any] = {

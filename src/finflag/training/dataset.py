@@ -11,15 +11,15 @@ import numpy as np
 
 from finflag.archive import fingerprint
 from finflag.documents.call import Call
-from finflag.documents.corpus import Corpus
+from finflag.documents.corpus import Corpus, usual_spellings
 from finflag.documents.document import Document
 from finflag.documents.duplicates import DuplicateFinder, Signature
 from finflag.documents.omissions import Omission, nothing_readable, read_each, report_omissions, unreadable
 from finflag.documents.tickers import ticker_key
 from finflag.errors import InputError
 from finflag.market.labels import LabelRule, label_calls
-from finflag.market.prices import Prices, load_prices
-from finflag.progress import log, track
+from finflag.market.prices import Prices, as_prices
+from finflag.progress import track
 
 MARKETS = "SPY", "^GSPC", "^SPX"
 
@@ -65,10 +65,11 @@ def _market(prices: Prices) -> str | None:
 
 
 def _from_prices(calls: Sequence[Call], prices: Prices, rule: LabelRule) -> Iterator[Example | Omission]:
-    labels = label_calls(calls, prices, rule)
+    # Copies are told apart once they are read: the first may have no text.
+    labels = label_calls(calls, prices, rule, repeats=True)
     own_moves = labels["return"]
     if rule.index is None and (market := _market(prices)):
-        relative = label_calls(calls, prices, dataclasses.replace(rule, index=market))
+        relative = label_calls(calls, prices, dataclasses.replace(rule, index=market), repeats=True)
         own_moves = relative["return"].fill_null(own_moves)
     for call, row, own in zip(calls, labels.iter_rows(named=True), own_moves, strict=True):
         if row["reason"]:
@@ -96,24 +97,9 @@ def _aligned(corpus: Corpus, labels: Iterable[Any]) -> list[Any]:
     kinds = {type(label) for label in values if label is not None and label == label}
     if len(kinds) > 1 or not kinds <= {int, bool, str}:
         raise InputError("labels must be all whole numbers or all strings")
-    by_id = dict(zip(corpus.ids, values, strict=True))
+    usual = usual_spellings(values)
+    by_id = {name: usual.get(label, label) for name, label in zip(corpus.ids, values, strict=True)}
     return [by_id[call.id] for call in corpus.calls]
-
-
-def as_prices(source: Any) -> Prices:
-    if isinstance(source, Prices):
-        return source
-    prices = load_prices(source)
-    for note in prices.notes:
-        log.warning("%s", note)
-    return prices
-
-
-def as_date(value: str | datetime.date | None) -> datetime.date | None:
-    try:
-        return None if value is None else datetime.datetime.fromisoformat(str(value)).date()
-    except ValueError as error:
-        raise InputError(f"{value!r} is not a date; write it as 2019-01-31") from error
 
 
 def _described(example: Example, document: Document, place: int) -> Example:
@@ -170,7 +156,7 @@ def build_dataset(
     # Of two copies the older is kept, so that a call is never tested on after its own date has passed.
     finder, examples = DuplicateFinder(), []
     for example, signature in sorted(read, key=lambda each: each[0].call.date or datetime.date.max):
-        if twin := finder.original(example.call, signature):
+        if twin := finder.original(example.call, signature, own_label=prices is None):
             omissions.append(Omission(example.call.id, f"duplicate: the same as {twin}"))
         else:
             examples.append(example)
