@@ -342,7 +342,8 @@ def test_any_dialogue_is_read_back_as_spoken(dialogue, separator):
 
 def test_the_real_transcripts(shared):
     for case in json.loads((shared / "cases" / "transcripts.json").read_text(encoding="utf-8")):
-        document = read_file(shared / "cases" / "transcripts" / case["file"])
+        (call,) = load_corpus(shared / "cases" / "transcripts" / case["file"]).calls
+        document = call.read()
         check_offsets(document)
         heard = " ".join(sentence.text for sentence in document.sentences)
         found = {"ticker": document.ticker, "date": str(document.date), "time": str(document.time)[:5]}

@@ -320,3 +320,10 @@ def test_a_questioner_with_a_grand_title_is_an_analyst():
 def test_damaged_encodings_and_entities_are_repaired():
     text = "We’re pleased – R&amp;D paid off in São Paulo.".encode().decode("latin-1")
     assert read_text(text).text == "We’re pleased – R&D paid off in São Paulo."
+
+
+def test_the_first_speaker_after_the_operator_needs_no_greeting():
+    document = read_text(
+        "Operator: Welcome to the call.\n\nJane Roe: Revenue rose nine percent this quarter."
+    )
+    assert [turn.speaker for turn in document.turns] == ["Operator", "Jane Roe"]

@@ -150,13 +150,15 @@ def confirm(candidates: list[Candidate], lines: list[str]) -> list[Candidate]:
         operator_turns += is_operator(speaker.name)
         if speaker.key in confirmed or (candidate.start > hang_up and _is_stranger(speaker, mentions)):
             continue
+        # The operator's welcome ends by handing over, and later turns bring in those who ask.
+        expects_speaker = operator_turns > 1 or operator_turns == len(confirmed) == 1
         if candidate.inline and not inline_layout:
             is_speaker = is_operator(speaker.name) or (_is_full_name(speaker) and speaker.key in on_own_line)
         elif not candidate.opening:
             is_speaker = operator_turns > 1 and _is_full_name(speaker) and mentions[speaker.key] > 1
         elif _is_evident(candidate):
             is_speaker = True
-        elif candidate.inline and operator_turns > 1 and _starts_afresh(candidate, lines):
+        elif candidate.inline and expects_speaker and _starts_afresh(candidate, lines):
             is_speaker = _is_full_name(speaker) or _is_announced(candidate, lines)
         elif candidate.start == 0 or heading(lines[candidate.start - 1]) in ("prepared", "qa"):
             is_speaker = _is_full_name(speaker) and not is_caption(candidate.opening)
