@@ -1,5 +1,7 @@
 """Packages that only some features need."""
 
+import shlex
+import sys
 from importlib.util import find_spec
 
 from finflag.errors import InputError
@@ -14,7 +16,6 @@ _EXTRAS = {
 
 def require(module: str, purpose: str) -> None:
     if find_spec(module) is None:
-        command = f'pip install ".[{_EXTRAS[module]}]"'
-        raise InputError(
-            f"{purpose} needs {module}, which is not installed: run {command} in finflag's folder"
-        )
+        # This Python's own pip finds finflag installed, and adds only the extra's packages.
+        command = f'{shlex.quote(sys.executable)} -m pip install "finflag[{_EXTRAS[module]}]"'
+        raise InputError(f"{purpose} needs {module}, which is not installed: run {command}")

@@ -85,9 +85,10 @@ def test_a_bad_plan_is_named_before_any_work(text, cause, finflag, tmp_path):
 def test_a_missing_extra_gives_its_install_command(finflag, monkeypatch, tmp_path):
     monkeypatch.setattr(extras, "find_spec", lambda module: None)
     assert (
-        'pip install ".[baselines]"' in finflag("study", "absent.csv", "-o", tmp_path, "--methods", "gcn").err
+        'pip install "finflag[baselines]"'
+        in finflag("study", "absent.csv", "-o", tmp_path, "--methods", "gcn").err
     )
-    assert 'pip install ".[cluster]"' in finflag("prepare", "absent.csv", "--scheduler", "anywhere").err
+    assert 'pip install "finflag[cluster]"' in finflag("prepare", "absent.csv", "--scheduler", "anywhere").err
 
 
 def test_walking_forward_by_sector_leaks_nothing_and_loses_nothing():

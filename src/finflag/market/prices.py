@@ -43,10 +43,15 @@ class PriceOptions:
 
 @dataclass(frozen=True, eq=False)
 class Prices:
-    """`closes` is as `build_closes` gives it. `notes` says which column was used, and names any trouble."""
+    """`closes` is as `build_closes` gives it. `sources` says which columns were used."""
 
     closes: pl.DataFrame
-    notes: tuple[str, ...]
+    sources: tuple[str, ...]
+    trouble: tuple[str, ...]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return *self.sources, *self.trouble
 
 
 def load_prices(source: object, options: PriceOptions | None = None) -> Prices:
@@ -112,15 +117,15 @@ def _assemble(tables: Sequence[Quotes], name: str, skipped: Sequence[str] = ()) 
     by_source: dict[str, set[str]] = {}
     for quotes in tables:
         by_source.setdefault(quotes.source, set()).update(quotes.rows["ticker"].unique())
-    notes = [
+    sources = [
         f"{name}: using {source} for {listing(sorted(tickers), 4) or 'a company with no stated ticker'}"
         for source, tickers in by_source.items()
     ]
     of_files = [*skipped, *(note for quotes in tables for note in quotes.trouble)]
-    notes += of_files[:_MOST_NOTES]
+    notes = of_files[:_MOST_NOTES]
     if len(of_files) > _MOST_NOTES:
         notes.append(f"{name}: {len(of_files) - _MOST_NOTES:,} more notes like these are not shown")
-    return Prices(closes, (*notes, *(f"{name}: {note}" for note in trouble)))
+    return Prices(closes, tuple(sources), (*notes, *(f"{name}: {note}" for note in trouble)))
 
 
 def as_prices(source: Any, options: PriceOptions | None = None) -> Prices:
@@ -128,6 +133,8 @@ def as_prices(source: Any, options: PriceOptions | None = None) -> Prices:
     if isinstance(source, Prices):
         return source
     prices = load_prices(source, options)
-    for note in prices.notes:
+    for note in prices.sources:
+        log.info("%s", note)
+    for note in prices.trouble:
         log.warning("%s", note)
     return prices
