@@ -1,5 +1,6 @@
 """The ``finflag`` command. Commands import what they need when they run, so ``--help`` is instant."""
 
+import atexit
 import gc
 import logging
 import os
@@ -59,6 +60,7 @@ def main(arguments: list[str] | None = None) -> None:
     os.environ.setdefault("GOMP_SPINCOUNT", "5000")
     # Importing torch makes a million objects, and the collector's usual pace spends a second walking them.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # And another second as Python ends.
     log.handlers = [_Messages()]
     log.setLevel(logging.INFO)
     try:
