@@ -366,3 +366,15 @@ def test_hard_text_keeps_every_letter_and_digit(shared):
 def test_plain_text_keeps_what_looks_like_markup():
     text = "=SUM(1,2) was shown. Churn is <2% & retention is >95%. A stray <b>tag</b> and {{ 7*7 }} appeared."
     assert read_text(text).text == text
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ({"date": ["2021-10-21"], "close": ["4"]}, "no column of text"),
+        ({"id": ["a", "b"], "text": ["Sales rose.", "Sales fell."]}, "several documents"),
+    ],
+)
+def test_rows_that_are_no_turns_are_refused(rows, cause):
+    with pytest.raises(InputError, match=f"^calls: .*{cause}"):
+        read_turn_rows(pl.DataFrame(rows), name="calls")

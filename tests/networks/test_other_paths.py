@@ -10,7 +10,6 @@ from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from finflag.networks import flag, gatv2
 from finflag.networks.flag import Architecture, FlagNetwork
 from finflag.networks.other_gnns import PygNetwork
-from finflag.networks.plain import plain_layer
 
 
 @settings(max_examples=15)
@@ -34,7 +33,7 @@ def test_the_plain_path_equals_the_fused_kernel(seed, documents, layers, extras)
     with torch.no_grad():
         torch.testing.assert_close(network(graph, mask), fused[0])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(gatv2, "device_layer", lambda device: plain_layer)
+        patch.setattr(gatv2, "has_kernel", lambda device: False)
         torch.testing.assert_close(run(), fused, atol=1e-5, rtol=1e-4)
         patch.setattr(flag, "fast_products", lambda device, wanted: torch.autocast("cpu", torch.bfloat16))
         patch.setattr(gatv2, "affine", torch.nn.functional.linear)

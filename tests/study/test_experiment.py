@@ -63,7 +63,7 @@ def test_the_papers_tables_are_planned(name, runs, finflag, monkeypatch):
     ("text", "cause"),
     [
         ("methods = ", "not TOML"),
-        ("metods = 'all'", "metods is neither a"),
+        ("metods = 'all'", "metods is neither a [[grid]] nor an option"),
         ("overwrite = true", "overwrite is neither"),
         ("methods = ['flag', 'bert']", "no method 'bert'"),
         ("layers = [1.5]", "--layers takes numbers"),

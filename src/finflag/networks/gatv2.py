@@ -1,6 +1,5 @@
 """A GATv2 layer that computes only the nodes asked for."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numba
@@ -137,9 +136,8 @@ def _lean_layer(
     return target
 
 
-def device_layer(device: torch.device) -> Callable[..., Tensor] | None:
-    """How a device other than the CPU computes a layer."""
-    return None if device.type == "cpu" else plain_layer
+def has_kernel(device: torch.device) -> bool:
+    return device.type == "cpu"
 
 
 def _row_a_node(inputs: Tensor, wiring: Wiring, before: Affine | None) -> Tensor:
@@ -177,8 +175,8 @@ class GATv2(nn.Module):
         its own row of ``inputs``, which is overwritten when there are no gradients to compute.
         """
         tensors = [mask, *self._maps(before), self.attention, self.bias]
-        if layer := device_layer(inputs.device):
-            return layer(wiring, _row_a_node(inputs, wiring, before), *tensors)
+        if not has_kernel(inputs.device):
+            return plain_layer(wiring, _row_a_node(inputs, wiring, before), *tensors)
         if torch.is_grad_enabled():
             return _Layer.apply(wiring, inputs, *tensors)
         return _lean_layer(wiring, inputs, *tensors, shared_rows=before is not None)

@@ -1,7 +1,6 @@
 """How far a sentence's AMR says what a query's does: the same concepts, roles and polarity."""
 
 import re
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -26,14 +25,8 @@ _ALIKE = 0.5  # The likeness, from 0 to 1, of two concepts that mean about the s
 _PRONOUNS = {"we", "i", "it", "they", "you", "this", "that"}
 
 
-@dataclass(frozen=True, kw_only=True)
-class Weights:
-    """What each finding adds to the cosine of the sentence vectors."""
-
-    concepts: float = 0.4
-    relations: float = 0.3
-    contradiction: float = -1.1
-    swap: float = -0.8
+# What each finding adds to the cosine of the sentence vectors.
+_WEIGHTS = {"concepts": 0.4, "relations": 0.3, "contradiction": -1.1, "swap": -0.8}
 
 
 def unit_vectors(vectors: np.ndarray) -> np.ndarray:
@@ -159,7 +152,7 @@ def _relations(query: Meaning, sentence: Meaning, partners: dict[int, int], like
 
 
 def findings(query: Meaning, sentence: Meaning) -> dict[str, float]:
-    """A figure from 0 to 1 for each of :class:`Weights`."""
+    """A figure from 0 to 1 for each of ``_WEIGHTS``."""
     moves = np.outer(query.directions, sentence.directions)
     likeness = np.maximum(
         ((query.vectors @ sentence.vectors.T - _UNRELATED) / (1 - _UNRELATED)).clip(0), 0.9 * (moves > 0)
@@ -188,4 +181,4 @@ def findings(query: Meaning, sentence: Meaning) -> dict[str, float]:
 
 
 def agreement(query: Meaning, sentence: Meaning) -> float:
-    return sum(getattr(Weights, name) * value for name, value in findings(query, sentence).items())
+    return sum(_WEIGHTS[name] * value for name, value in findings(query, sentence).items())

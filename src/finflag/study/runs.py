@@ -139,13 +139,15 @@ class Runner:
         if isinstance(method, Formula):
             return method.fit(self.material, split)
         assert setting is not None
-        learner, device = method.learner(self.material, split, setting.shape), self.device
-        network, fitted = learner.train(setting.schedule, seed=seed, device=device, checkpoint=checkpoint)
+        learner = method.learner(self.material, split, setting.shape)
+        network, fitted = learner.train(
+            setting.schedule, seed=seed, device=self.device, checkpoint=checkpoint
+        )
         applied = learner.applied(network)
         course: dict[str, Any] = {
             "history": fitted.history,
             "seconds": fitted.earlier_seconds,
-            "device": device.type,
+            "device": self.device.type,
         }
         if method.is_baseline:
             return Run(validation=applied(split.validation), test=applied(split.test), **course)
