@@ -11,7 +11,7 @@ import pytest
 
 from finflag import FlagClassifier, run_study
 from finflag.graphs.store import Store
-from finflag.study.made_up import made_up_corpus
+from finflag.study.made_up import SAMPLE_CALL, made_up_corpus
 
 HARD_TEXT = next(Path(__file__).parent.rglob("long-sentence.txt")).parent
 
@@ -147,11 +147,18 @@ def test_bad_input_gets_one_line(folder, finflag, arguments, cause):
     assert cause in result.err
 
 
-def test_help_read_and_label_never_import_torch(folder):
-    commands = [["--help"], ["read", "calls.csv"], ["label", "calls.csv", "--prices", "prices.csv"]]
+@pytest.mark.parametrize(
+    ("library", "commands"),
+    [
+        ("torch", [["--help"], ["read", "calls.csv"], ["label", "calls.csv", "--prices", "prices.csv"]]),
+        ("sklearn", [["predict", str(SAMPLE_CALL)]]),
+    ],
+)
+def test_commands_do_not_import_what_they_can_do_without(folder, preparer, library, commands):
+    preparer.encoder.loaded()  # Quantising it needs transformers, which imports everything.
     script = f"import sys; from finflag.cli import app\nfor c in {commands}: app(c, standalone_mode=False)\n"
     ran = subprocess.run(
-        [sys.executable, "-c", script + "print('torch' in sys.modules)"], cwd=folder, capture_output=True
+        [sys.executable, "-c", script + f"print('{library}' in sys.modules)"], cwd=folder, capture_output=True
     )
     assert ran.stdout.endswith(b"False\n")
 

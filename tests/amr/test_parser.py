@@ -70,8 +70,11 @@ def test_decoding_keeps_the_best_tree_and_likely_reentrancies():
         (2, 4): 0.3,
     }.items():
         probability[edge] = value
-    edges = choose_edges(probability, np.array([False] * 4 + [True]))
-    assert sorted(edges.tolist()) == [[0, 1], [0, 2], [2, 1], [2, 4], [3, 2]]
+    concepts = np.array([[True] * 4 + [False], [True] * 2 + [False] * 3])
+    constants = np.array([[False] * 4 + [True], [False] * 5])
+    edges = choose_edges(np.stack([probability, 0 * probability]), concepts, constants)
+    assert sorted(edges[edges[:, 0] == 0, 1:].tolist()) == [[0, 1], [0, 2], [2, 1], [2, 4], [3, 2]]
+    assert edges[edges[:, 0] == 1, 1:].tolist() == [[0, 1]]
 
 
 def test_scores():

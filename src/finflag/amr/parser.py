@@ -195,13 +195,13 @@ class Parser:
     def _add_edges(self, graphs: list[SentenceGraph], nodes: Tensor, anchors: Tensor) -> None:
         scores, roots = self.network.link(nodes, anchors)
         probabilities = edge_log_probabilities(scores)[0].exp().cpu().numpy()
-        chosen = []
-        for row, (graph, root) in enumerate(zip(graphs, roots.cpu().numpy(), strict=True)):
-            constant = np.array([node.constant for node in graph.nodes])
-            graph.root = int(np.where(constant, -np.inf, root[: len(constant)]).argmax())
-            pairs = choose_edges(probabilities[row], constant)
-            chosen.append(np.column_stack([np.full(len(pairs), row), pairs]))
-        edges = torch.as_tensor(np.concatenate(chosen), device=nodes.device)
+        concepts, constants = np.zeros((2, *roots.shape), bool)
+        for row, graph in enumerate(graphs):
+            constants[row, : len(graph.nodes)] = [node.constant for node in graph.nodes]
+            concepts[row, : len(graph.nodes)] = [not node.constant for node in graph.nodes]
+        for graph, root in zip(graphs, np.where(concepts, roots.cpu(), -np.inf).argmax(1), strict=True):
+            graph.root = int(root)
+        edges = torch.as_tensor(choose_edges(probabilities, concepts, constants), device=nodes.device)
         scores = self.network.name_roles(nodes, anchors, edges).float().log_softmax(1)
         confidence, choices = scores.topk(min(ROLE_CHOICES, len(self.roles)))
         order = confidence[:, 0].argsort(descending=True, stable=True)

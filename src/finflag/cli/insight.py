@@ -71,12 +71,12 @@ def explain(
     any_parser: AnyParser = False,
 ) -> None:
     """Show which sentences push a document's score up and down, and what inside them."""
-    from finflag.classifier import FlagClassifier
+    from finflag.workflow import Workflow
 
     if html:
         protect_inputs(html, [file, model, *filter(None, [history])])
-    classifier = FlagClassifier.load(model, **preparing, any_parser=any_parser, reading=reading)
-    explanation = classifier.explain(file, id=name, history=history, method=method, steps=steps, seed=seed)
+    workflow = Workflow.load(model, **preparing, any_parser=any_parser, reading=reading)
+    explanation = workflow.explain(file, id=name, history=history, method=method, steps=steps, seed=seed)
     if html:
         explanation.save_html(html)
         log.info("Wrote %s", html)

@@ -44,14 +44,14 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train a model. The newest fifth of the calls chooses the epoch. A killed run resumes."""
-    from finflag.classifier import FlagClassifier
+    from finflag.workflow import Workflow
 
-    classifier = FlagClassifier(**settings, **preparing, reading=reading)
-    classifier.fit(
+    workflow = Workflow(**settings, **preparing, reading=reading)
+    workflow.fit(
         calls, prices=prices, rule=rule, until=until, start=start, output=output, overwrite=overwrite
     )
     log.info("Wrote the model to %s", output)
-    finish(classifier.omissions_)
+    finish(workflow.omissions_)
 
 
 def evaluate(
@@ -70,11 +70,11 @@ def evaluate(
     any_parser: AnyParser = False,
 ) -> None:
     """Measure a model on labelled calls that it has not seen."""
-    from finflag.classifier import FlagClassifier
     from finflag.documents.omissions import report_omissions
+    from finflag.workflow import Workflow
 
-    classifier = FlagClassifier.load(model, **preparing, any_parser=any_parser, reading=reading)
-    result = classifier.evaluate(
+    workflow = Workflow.load(model, **preparing, any_parser=any_parser, reading=reading)
+    result = workflow.evaluate(
         calls,
         prices=prices,
         history=history,
@@ -101,12 +101,12 @@ def predict(
     any_parser: AnyParser = False,
 ) -> None:
     """Score documents: id, prediction, and the probability of "up" or of the second class."""
-    from finflag.classifier import FlagClassifier
     from finflag.documents.omissions import report_omissions
     from finflag.spreadsheet import to_csv
+    from finflag.workflow import Workflow
 
-    classifier = FlagClassifier.load(model, **preparing, any_parser=any_parser, reading=reading)
-    result = classifier.predictions(calls, history=history)
+    workflow = Workflow.load(model, **preparing, any_parser=any_parser, reading=reading)
+    result = workflow.predictions(calls, history=history)
     emit(to_csv(result.table), output)
     report_omissions(result.omissions)
     finish(result.omissions)

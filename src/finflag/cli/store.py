@@ -20,12 +20,12 @@ def prepare(
     ] = None,
 ) -> None:
     """Parse and encode documents into the store. Other commands do this themselves for what is missing."""
-    from finflag.classifier import FlagClassifier
     from finflag.documents.omissions import report_omissions
+    from finflag.workflow import Workflow
 
     started = time.monotonic()
-    classifier = FlagClassifier(**preparing, parser=parser, reading=reading)
-    made, reused, omissions = classifier.prepare(calls, scheduler=scheduler)
+    workflow = Workflow(**preparing, parser=parser, reading=reading)
+    made, reused, omissions = workflow.prepare(calls, scheduler=scheduler)
     report_omissions(omissions)
     log.info(
         "Prepared %d in %s; %d were in the store already", made, span(time.monotonic() - started), reused

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from numba import njit
 
 from finflag.devices import CPU
 from finflag.documents.words import join_words
@@ -27,18 +26,12 @@ class Encoding:
     pooled: np.ndarray  # [width]: the last layer's mean over all pieces
 
 
-@njit(cache=True, nogil=True)
-def _mean_of_pieces(states: np.ndarray, pieces: np.ndarray, words: np.ndarray) -> np.ndarray:
-    """Average the pieces that overlap each word. A word that the tokenizer erased takes a neighbour's."""
-    means = np.zeros((len(words), states.shape[1]), np.float32)
-    for word in range(len(words)):
-        first = min(np.searchsorted(pieces[:, 1], words[word, 0], side="right"), len(states) - 1)
-        last = max(np.searchsorted(pieces[:, 0], words[word, 1]), first + 1)
-        share = np.float32(1 / (last - first))
-        for piece in range(first, last):
-            for column in range(states.shape[1]):
-                means[word, column] += share * states[piece, column]
-    return means
+def _shares(pieces: np.ndarray, words: np.ndarray) -> np.ndarray:
+    """[words, pieces]: the mean of those that overlap a word. One that has none takes its neighbour's."""
+    first = np.searchsorted(pieces[:, 1], words[:, :1], side="right").clip(max=len(pieces) - 1)
+    counts = np.maximum(np.searchsorted(pieces[:, 0], words[:, 1:]) - first, 1)
+    places = np.arange(len(pieces)) - first
+    return np.divide((places >= 0) & (places < counts), counts, dtype=np.float32)
 
 
 class Encoder:
@@ -98,6 +91,6 @@ class Encoder:
         for offsets, word_spans, places in layouts:
             windows = [[view[place] for view in next(outputs)] for place in places]
             upper, lower, last = (np.concatenate(view) for view in zip(*windows, strict=True))
-            means = (_mean_of_pieces(view, offsets, word_spans) for view in (upper, lower))
-            encodings.append(Encoding(next(means), next(means), last.mean(axis=0)))
+            shares = _shares(offsets, word_spans)
+            encodings.append(Encoding(shares @ upper, shares @ lower, last.mean(axis=0)))
         return encodings

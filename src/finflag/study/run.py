@@ -13,7 +13,7 @@ from sklearn.base import clone
 
 from finflag.archive import fingerprint
 from finflag.baselines.material import Material
-from finflag.classifier import Day, FlagClassifier
+from finflag.classifier import FlagClassifier
 from finflag.devices import find_device
 from finflag.documents.corpus import Corpus, ReadOptions, as_path
 from finflag.documents.dates import as_date
@@ -40,6 +40,7 @@ from finflag.study.runs import Runner, Trial
 from finflag.team import team
 from finflag.training.dataset import build_dataset
 from finflag.training.presets import find_preset
+from finflag.workflow import Day
 
 
 @dataclass(frozen=True, kw_only=True)
