@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -10,6 +11,7 @@ import polars as pl
 import pytest
 
 from finflag import FlagClassifier, run_study
+from finflag.encoder import pretrained
 from finflag.graphs.store import Store
 from finflag.study.made_up import SAMPLE_CALL, made_up_corpus
 
@@ -161,6 +163,16 @@ def test_commands_do_not_import_what_they_can_do_without(folder, preparer, libra
         [sys.executable, "-c", script + f"print('{library}' in sys.modules)"], cwd=folder, capture_output=True
     )
     assert ran.stdout.endswith(b"False\n")
+
+
+@pytest.mark.parametrize("command", [["parse"], ["predict"], ["search", "sales rose"]])
+def test_a_copy_of_the_encoder_serves_without_the_hub(finflag, preparer, tmp_path, monkeypatch, command):
+    copy = shutil.copytree(preparer.encoder.folder, tmp_path / "copy")
+    wanted = finflag(*command, SAMPLE_CALL)
+    locate, asked = pretrained.locate, []
+    monkeypatch.setattr(pretrained, "locate", lambda name: asked.append(name) or locate(name))
+    found = finflag(*command, SAMPLE_CALL, "--encoder", copy)
+    assert (found.status, found.out, asked) == (0, wanted.out, [str(copy)])
 
 
 @pytest.mark.parametrize("command", ["read", "parse", "prepare", "export"])

@@ -7,7 +7,17 @@ from typing import Annotated
 
 import typer
 
-from finflag.cli.options import Calls, OutputFile, OutputFolder, Overwrite, ParserFile, Reading, Seed, option
+from finflag.cli.options import (
+    Calls,
+    EncoderName,
+    OutputFile,
+    OutputFolder,
+    Overwrite,
+    ParserFile,
+    Reading,
+    Seed,
+    option,
+)
 from finflag.cli.output import emit, finish, protect_inputs
 from finflag.errors import InputError, StorageError
 from finflag.progress import log, track
@@ -27,6 +37,7 @@ def parse(
     ] = False,
     output: OutputFile = None,
     parser: ParserFile = None,
+    encoder: EncoderName = None,
 ) -> None:
     """Print each sentence's AMR graph in PENMAN, aligned to its words."""
     from finflag.amr.notation import encode
@@ -49,7 +60,7 @@ def parse(
         ]
     from finflag.graphs.preparation import Preparer
 
-    graphs = Preparer(parser=parser).parse(
+    graphs = Preparer(parser=parser, encoder=encoder).parse(
         [text.split() if tokenized else split_words(text) for text in texts]
     )
     emit(

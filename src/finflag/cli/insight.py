@@ -12,6 +12,7 @@ from finflag.cli.options import (
     AnyParser,
     Calls,
     Device,
+    EncoderName,
     History,
     Json,
     ModelFolder,
@@ -99,6 +100,7 @@ def search(
     ] = "graph",
     context: Annotated[int, typer.Option(min=0, help="Sentences to give before and after each.")] = 1,
     *,
+    encoder: EncoderName = None,
     store: StoreFolder = None,
     device: Device = "auto",
     reading: TableReading,
@@ -118,7 +120,7 @@ def search(
         ranking=ranking,
         context=context,
     )
-    index = SearchIndex(calls, store=store, device=device, reading=reading)
+    index = SearchIndex(calls, encoder=encoder, store=store, device=device, reading=reading)
     hits = index.answer(asked)
     if as_json:
         emit(json.dumps([vars(hit) for hit in hits], ensure_ascii=False, default=str) + "\n")

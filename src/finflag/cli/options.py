@@ -41,6 +41,7 @@ AnyParser = Annotated[
 ParserFile = Annotated[
     Path | None, option("Preparing", "A file from train-parser, in place of the bundled parser.")
 ]
+EncoderName = Annotated[str | None, option("Preparing", "A Hugging Face model.", "NAME_OR_FOLDER")]
 Device = Annotated[str, option("Preparing", "Default: a CUDA GPU if there is one.", "auto|cpu|cuda")]
 _Column = Annotated[str | None, option("Reading calls", "Where it has no usual name.", "NAME")]
 
@@ -128,7 +129,7 @@ def _settings(
 
 
 def _preparing(
-    encoder: Annotated[str | None, option("Preparing", "A Hugging Face model.", "NAME_OR_FOLDER")] = None,
+    encoder: EncoderName = None,
     store: StoreFolder = None,
     precision: Annotated[
         str | None,

@@ -45,6 +45,7 @@ class SearchIndex:
         self,
         calls: Any,
         *,
+        encoder: str | Path | None = None,
         store: str | Path | None = None,
         reading: ReadOptions | None = None,
         device: str = "auto",
@@ -52,7 +53,7 @@ class SearchIndex:
         self._source, self._reading = calls, reading
         path = as_path(calls)
         stamp = _stamp(path.absolute(), reading) if path else None
-        self._preparer = Preparer(store=Store(store), device=device)
+        self._preparer = Preparer(encoder=encoder, store=Store(store), device=device)
         file = path and self._preparer.store.index(fingerprint(path.absolute(), self._preparer.recipe))
         catalogue = Catalogue.load(file) if file else None
         if catalogue is None or catalogue.stamp != stamp:
