@@ -25,6 +25,19 @@ def compared(targets, days, **scores):
     return compare(bootstrap, {name: expit(np.column_stack([-each, each])) for name, each in scores.items()})
 
 
+def judged(seeds=1, **scores):
+    found = compared(TARGETS, range(400), **scores)
+    for name, each in found.items():
+        each |= {
+            "title": name,
+            "is_baseline": METHODS[name].is_baseline,
+            "validation_loss": -each["auc"],
+            "trials": [],
+            "by_seed": [{}] * seeds,
+        }
+    return verdict(found, clusters=400, priced=True)
+
+
 def test_an_interval_is_as_wide_as_theory_says_and_copies_within_a_day_add_nothing():
     scores = 2 * TARGETS - 1 + 2 * NOISE[0]
     flag = compared(TARGETS, range(400), flag=scores)["flag"]
@@ -56,12 +69,22 @@ def test_differences_are_paired():
     ],
 )
 def test_the_verdict_follows_the_intervals(flag, tfidf, headline):
-    found = compared(TARGETS, range(400), flag=flag * TARGETS + NOISE[1], tfidf=tfidf * TARGETS + NOISE[2])
-    for name, each in found.items():
-        each |= {
-            "title": name,
-            "is_baseline": METHODS[name].is_baseline,
-            "validation_loss": -each["auc"],
-            "trials": [],
-        }
-    assert verdict(found, clusters=400, priced=True)["headline"] == headline
+    assert judged(flag=flag * TARGETS + NOISE[1], tfidf=tfidf * TARGETS + NOISE[2])["headline"] == headline
+
+
+@pytest.mark.parametrize(
+    ("gain", "seeds", "claim"),
+    [
+        (0.1, 1, "may be the luck of training"),
+        (0.1, 3, "The AMR edges help"),
+        (-0.1, 3, "The AMR edges do harm"),
+        (0, 1, "no measurable difference"),
+    ],
+)
+def test_one_seed_does_not_show_that_the_amr_edges_matter(gain, seeds, claim):
+    without = TARGETS + NOISE[1]
+    assert claim in judged(seeds, flag=without + gain * TARGETS, **{"flag-no-amr": without})["evidence"][-1]
+
+
+def test_a_constant_model_gets_no_auc_from_its_rounding_errors():
+    assert compared(TARGETS, range(400), flag=0.2 + 1e-6 * TARGETS)["flag"]["auc"] == 0.5

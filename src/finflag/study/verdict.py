@@ -58,7 +58,14 @@ def _worth(methods: Figures) -> tuple[str, str]:
     return claims[side], evidence
 
 
-def _parse(gain: dict[str, Any]) -> str:
+def _parse(without_edges: dict[str, Any]) -> str:
+    """Twin networks err alike, so their interval is narrow beside the luck of training, which it omits."""
+    gain = without_edges["flag_minus_this"]
+    if _side(gain) and len(without_edges["by_seed"]) == 1:
+        return (
+            f"With the AMR edges the AUC changes by {_gap(gain)}. From one seed that may be the luck of "
+            "training; more --seeds would tell."
+        )
     claims = {
         1: "The AMR edges help",
         0: "The AMR edges make no measurable difference",
@@ -105,8 +112,8 @@ def verdict(methods: Figures, *, clusters: int, priced: bool) -> dict[str, Any]:
     ]
     if NUMBERS_ALONE in methods.get("flag", {}).get("ablation", {}):
         findings.append(_beyond_numbers(methods["flag"]))
-    gain = methods.get("flag-no-amr", {}).get("flag_minus_this")
+    parse = [_parse(methods["flag-no-amr"])] if {"flag", "flag-no-amr"} <= methods.keys() else []
     return {
         "headline": " ".join(claim for claim, _ in findings),
-        "evidence": [evidence for _, evidence in findings] + ([_parse(gain)] if gain else []) + collapsed,
+        "evidence": [evidence for _, evidence in findings] + parse + collapsed,
     }

@@ -8,6 +8,7 @@ from scipy import sparse
 
 _DOCUMENTS_A_BIN = 50
 _MOST_BINS = 10
+_ROUNDING = 1e-5  # A constant network's probabilities spread this far at most, from sums in 32 bits.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +47,8 @@ def _levels(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
     Scores that differ only by rounding are tied, or a constant model would get an AUC from noise.
     """
-    return np.unique(scores.round(7), return_inverse=True, return_counts=True)[1:]
+    varies = np.ptp(scores) > _ROUNDING
+    return np.unique(scores.round(7) * varies, return_inverse=True, return_counts=True)[1:]
 
 
 def _area(
