@@ -72,7 +72,7 @@ class Record:
     def is_far_shorter(self, sentences: int) -> bool:
         return sentences * _FAR_SHORTER < self.usual_sentences
 
-    def after(self, start: "Record") -> "Record":
+    def after(self, start: Record) -> Record:
         """A fine-tuned model has also seen all that its start had."""
         dates = filter(None, (self.last_training_date, start.last_training_date))
         trained_on = sorted(start.marks.union(self.trained_on))
@@ -89,7 +89,7 @@ class Record:
         *,
         seed: int,
         graph_source: str | None,
-    ) -> "Record":
+    ) -> Record:
         dates = [example.call.date for example in split.train + split.validation if example.call.date]
         lengths = [len(graphs.entries[example.call.id].voices) for example in split.train]
         return cls(
@@ -151,7 +151,7 @@ class Model:
     @classmethod
     def load(
         cls, path: str | Path, *, store: Store, encoder: str | Path | None, precision: str | None, device: str
-    ) -> "Model":
+    ) -> Model:
         """``path`` is a model, a study or "bundled". ``encoder`` says where the model's encoder is now."""
         folder = Path(path)
         if (folder / "model").is_dir() and not (folder / _NETWORK_FILE).exists():

@@ -3,12 +3,9 @@
 import logging
 import time
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
-
-Item = TypeVar("Item")
 
 console = Console(stderr=True)
 log = logging.getLogger("finflag")
@@ -27,7 +24,7 @@ def span(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
-def track(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
+def track[Item](items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
     """Show a bar with the time left; where there is no terminal, log a line now and then."""
     if console.is_terminal or console.is_jupyter:
         columns = *Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn()

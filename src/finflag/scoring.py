@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -22,8 +22,6 @@ from finflag.paths.combination import NUMBERS
 from finflag.paths.history import Memory
 from finflag.progress import log
 from finflag.training.dataset import Example
-
-Result = TypeVar("Result")
 
 
 def probability_columns(name: str, found: np.ndarray, classes: Sequence[Any]) -> dict[str, np.ndarray]:
@@ -50,14 +48,14 @@ def warn_of_short(model: Model, ids: Sequence[str], lengths: Sequence[int]) -> N
         log.warning(line, subject, model.record.usual_sentences)
 
 
-class Scored(NamedTuple, Generic[Result]):
+class Scored[Result](NamedTuple):
     call: Call
     key: str  # The same for two copies of a text.
     voices: bytes  # One a sentence.
     result: Result
 
 
-def _each(
+def _each[Result](
     model: Model, calls: Sequence[Call], work: Callable[[Prepared], Result], omissions: list[Omission]
 ) -> list[Scored[Result]]:
     forecast(model.preparer, calls)
@@ -67,7 +65,7 @@ def _each(
     ]
 
 
-def _apply(
+def _apply[Result](
     model: Model, corpus: Corpus, work: Callable[[Prepared], Result]
 ) -> tuple[list[Scored[Result]], list[Omission]]:
     """The readable documents, and the rest."""

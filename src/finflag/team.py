@@ -4,12 +4,10 @@ import atexit
 import datetime
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, distributed
-
-Item = TypeVar("Item")
 
 # A process may wait while another prepares its share of a large corpus.
 _LONGEST_WAIT = datetime.timedelta(days=2)
@@ -24,7 +22,7 @@ class Team(NamedTuple):
         """Only the leader writes results."""
         return self.rank == 0
 
-    def share(self, items: Sequence[Item]) -> Sequence[Item]:
+    def share[Item](self, items: Sequence[Item]) -> Sequence[Item]:
         return items[self.rank :: self.size]
 
     def add_up(self, tensors: Sequence[Tensor]) -> None:
@@ -35,7 +33,7 @@ class Team(NamedTuple):
             for tensor, total in zip(tensors, flat.split([each.numel() for each in tensors]), strict=True):
                 tensor.copy_(total.view_as(tensor))
 
-    def gather(self, share: Sequence[Item]) -> list[Item]:
+    def gather[Item](self, share: Sequence[Item]) -> list[Item]:
         """The reverse of :meth:`share`. It waits for every process."""
         if self.size == 1:
             return list(share)

@@ -215,7 +215,7 @@ class Workflow:
         method: str = "gradients",
         steps: int | None = None,
         seed: int = 0,
-    ) -> "Explanation":
+    ) -> "Explanation":  # noqa: UP037  (inspect.signature would look the name up)
         """A signed score for each sentence of one document; ``id`` picks it from several.
 
         ``method`` is ``"gradients"``, ``"gnnexplainer"`` or ``"attention"``.

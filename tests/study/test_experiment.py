@@ -88,6 +88,8 @@ def test_a_missing_extra_gives_its_install_command(finflag, monkeypatch, tmp_pat
         'pip install "finflag[baselines]"'
         in finflag("study", "absent.csv", "-o", tmp_path, "--methods", "gcn").err
     )
+    monkeypatch.setattr(extras, "find_spec", lambda module: module == "torch_geometric" or None)
+    assert "install_gensim.py" in finflag("study", "absent.csv", "-o", tmp_path, "--methods", "stockgnn").err
     assert 'pip install "finflag[cluster]"' in finflag("prepare", "absent.csv", "--scheduler", "anywhere").err
 
 

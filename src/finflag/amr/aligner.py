@@ -43,7 +43,7 @@ class AlignmentCounts:
     distances: dict[str, list[int]]  # link -> count for each step of distance
 
     @classmethod
-    def of(cls, graphs: Iterable[SentenceGraph]) -> "AlignmentCounts":
+    def of(cls, graphs: Iterable[SentenceGraph]) -> AlignmentCounts:
         words: Counter[str] = Counter()
         pairs: dict[str, Counter[str]] = defaultdict(Counter)
         distances: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(_WIDTHS), int))

@@ -40,7 +40,7 @@ _RANGE = re.compile(r"([\d.,]+)[-–]([\d.,]+)")
 class Branch(NamedTuple):
     role: str
     node: Node
-    below: tuple["Branch", ...] = ()
+    below: tuple[Branch, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ class Example:
     root: int
 
     @classmethod
-    def of(cls, slots: SentenceGraph, features: Tensor, parser: Parser) -> "Example":
+    def of(cls, slots: SentenceGraph, features: Tensor, parser: Parser) -> Example:
         tags = np.zeros((len(slots.words), SLOTS), np.int64)
         for label, anchor, _ in slots.nodes:
             tags[anchor, np.count_nonzero(tags[anchor])] = parser.label_number(label)

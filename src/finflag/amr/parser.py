@@ -85,7 +85,7 @@ class Parser:
         PARSER.write(path, arrays, header | {"encoder_identity": self.encoder_identity})
 
     @classmethod
-    def load(cls, path: Path = BUNDLED) -> "Parser":
+    def load(cls, path: Path = BUNDLED) -> Parser:
         arrays, header = PARSER.read(path)
         lexicon = Lexicon(**json.loads(arrays.pop("lexicon").tobytes()))
         counts = AlignmentCounts(**json.loads(arrays.pop("alignment_counts").tobytes()))

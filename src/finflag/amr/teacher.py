@@ -39,7 +39,7 @@ class TeacherNetwork(ParserNetwork):
         self.encoder = model
         self._tokenizer: Any = tokenizer
 
-    def train(self, mode: bool = True) -> "TeacherNetwork":
+    def train(self, mode: bool = True) -> TeacherNetwork:
         super().train(mode)
         self.encoder.eval()  # Its dropout would cost a CPU more than its products.
         return self

@@ -3,15 +3,13 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from finflag.graphs.preparation import Preparer
 from finflag.graphs.stored_graphs import StoredGraphs
 from finflag.training.dataset import Example, in_reading_order
-
-Made = TypeVar("Made")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +45,7 @@ class Material:
     def graphs(self) -> StoredGraphs:
         return StoredGraphs(self.preparer, [example.call for example in self.examples])
 
-    def once(self, make: Callable[..., Made], *arguments: Any, key: Hashable = None) -> Made:
+    def once[Made](self, make: Callable[..., Made], *arguments: Any, key: Hashable = None) -> Made:
         """``make(self, *arguments)``, remembered until it is asked for under another ``key``."""
         if make not in self._made or self._made[make][0] != key:
             self._made[make] = key, make(self, *arguments)

@@ -55,12 +55,18 @@ class _Messages(logging.Handler):
         print(prefix + one_line(record.getMessage()), file=sys.stderr)
 
 
+def _skip_last_collection() -> None:
+    """It takes a second. But Triton would report what is left as leaks."""
+    if "triton" not in sys.modules:
+        gc.freeze()
+
+
 def main(arguments: list[str] | None = None) -> None:
     # OpenMP's idle threads spin by default, which slows training tenfold when another job shares a core.
     os.environ.setdefault("GOMP_SPINCOUNT", "5000")
     # Importing torch makes a million objects, and the collector's usual pace spends a second walking them.
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)  # And another second as Python ends.
+    atexit.register(_skip_last_collection)
     log.handlers = [_Messages()]
     log.setLevel(logging.INFO)
     try:

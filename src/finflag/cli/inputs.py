@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from finflag.documents.document import Document
 
 
-def _as_json(name: str, document: "Document") -> str:
+def _as_json(name: str, document: Document) -> str:
     sentences = [
         {
             "text": each.text,
@@ -26,7 +26,7 @@ def _as_json(name: str, document: "Document") -> str:
     return json.dumps({"id": name, **_details(document), "sentences": sentences}, ensure_ascii=False) + "\n"
 
 
-def _details(document: "Document") -> dict[str, Any]:
+def _details(document: Document) -> dict[str, Any]:
     return {
         "ticker": document.ticker,
         "date": document.date and document.date.isoformat(),
@@ -34,7 +34,7 @@ def _details(document: "Document") -> dict[str, Any]:
     }
 
 
-def _as_text(name: str, document: "Document") -> str:
+def _as_text(name: str, document: Document) -> str:
     details = ", ".join(f"{key} {value or 'unknown'}" for key, value in _details(document).items())
     lines = [f"{name}: {details}"]
     for turn, sentences in groupby(document.sentences, lambda sentence: sentence.turn):

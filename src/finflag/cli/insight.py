@@ -37,7 +37,7 @@ def _paragraph(text: str, indent: int) -> str:
     return textwrap.fill(one_line(text), 100, initial_indent=" " * indent, subsequent_indent=" " * indent)
 
 
-def _as_text(explanation: "Explanation") -> str:
+def _as_text(explanation: Explanation) -> str:
     history = ", set against earlier calls" * explanation.with_history
     chance = f"The probability of “{explanation.sides[0]}” is {explanation.probability:.3f}{history}."
     lines = [one_line(f"{explanation.call.id} points to “{explanation.leaning}”. {chance}")]

@@ -83,7 +83,7 @@ def show_study(results: Mapping[str, Any]) -> None:
     )
 
 
-def finish(omissions: Sequence["Omission"]) -> None:
+def finish(omissions: Sequence[Omission]) -> None:
     """End with a status of its own if the work is done but for unreadable documents."""
     from finflag.documents.omissions import UNREADABLE
 

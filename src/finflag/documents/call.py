@@ -52,7 +52,7 @@ class Call:
         known = self.completed_from(document)
         return dataclasses.replace(document, ticker=known.ticker, date=known.date, time=known.time)
 
-    def completed_from(self, other: Identified) -> "Call":
+    def completed_from(self, other: Identified) -> Call:
         """This call, with any ticker, date or time that it lacks taken from `other`."""
         known = Identity(self.ticker, self.date, self.time).completed_by(other)
         return dataclasses.replace(self, ticker=known.ticker, date=known.date, time=known.time)

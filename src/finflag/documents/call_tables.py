@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import polars as pl
 
@@ -20,8 +19,6 @@ from finflag.documents.parquet_texts import ParquetTexts
 from finflag.documents.reader import is_turn_table, read_text, read_turn_rows
 from finflag.documents.tables import PARQUET_SUFFIXES, format_suffix, read_table, reading
 from finflag.errors import InputError
-
-Value = TypeVar("Value")
 
 _SAMPLE_ROWS = 64
 _EXCEL_CELL = 32_767
@@ -132,7 +129,7 @@ def _read_cell(texts: pl.Series | ParquetTexts, row: int, place: str) -> Documen
 def _json_or_text(cell: str) -> object:
     try:
         return json.loads(cell)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return cell
 
 
@@ -188,7 +185,7 @@ def _calls_of_turns(table: CallTable, columns: CallColumns, options: ReadOptions
         yield call if call.ticker and call.date else with_header(call)
 
 
-def _shared(values: Iterable[Value | None]) -> Value | None:
+def _shared[Value](values: Iterable[Value | None]) -> Value | None:
     """The one value of a call's turns. A time or label that changes from turn to turn is not the call's."""
     distinct = set(values) - {None}
     return distinct.pop() if len(distinct) == 1 else None

@@ -47,7 +47,7 @@ class Stamp:
     date: datetime.date
     time: datetime.time | None = None
 
-    def in_zone(self, zone: datetime.tzinfo) -> "Stamp":
+    def in_zone(self, zone: datetime.tzinfo) -> Stamp:
         """The same instant on the clocks of `zone`. A time with no zone is taken to be there already."""
         if self.time is None or self.time.tzinfo is None:
             return self
@@ -127,7 +127,7 @@ def _parse_stamp(text: str, order: DateOrder | None) -> Stamp | None:
         clock = _CLOCK.search(text)
         day = _parse_day(text[: clock.start()] if clock else text, order)
         return Stamp(day, _clock_time(clock) if clock else None)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
 
 

@@ -31,7 +31,7 @@ class Signature(NamedTuple):
     is_spoken: bool
 
     @classmethod
-    def of(cls, document: Document) -> "Signature":
+    def of(cls, document: Document) -> Signature:
         words = re.findall(r"\w+", unicodedata.normalize("NFKC", document.text).casefold())
         return cls(
             hashlib.blake2b(" ".join(words).encode(), digest_size=16).digest(),

@@ -27,7 +27,7 @@ class Identity:
     date: datetime.date | None = None
     time: datetime.time | None = None
 
-    def completed_by(self, other: Identified) -> "Identity":
+    def completed_by(self, other: Identified) -> Identity:
         """Fill the gaps from a less trusted source. A time that it gives for another day does not count."""
         date = self.date or other.date
         time = self.time or (other.time if other.date in (date, None) else None)

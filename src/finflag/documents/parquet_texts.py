@@ -21,7 +21,7 @@ class ParquetTexts:
     modified: int
 
     @classmethod
-    def open(cls, path: Path, column: str) -> "ParquetTexts":
+    def open(cls, path: Path, column: str) -> ParquetTexts:
         return cls(path.resolve(), column, path.stat().st_mtime_ns)
 
     def __getitem__(self, row: int) -> object:

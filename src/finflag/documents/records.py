@@ -20,13 +20,13 @@ class Record:
 
     name: str
     fields: dict[str, str] = field(default_factory=dict)
-    children: list["Record"] = field(default_factory=list)
+    children: list[Record] = field(default_factory=list)
 
     def first(self, names: Iterable[str]) -> str:
         """The value of the first of these fields that has one."""
         return next((self.fields[name] for name in names if name in self.fields), "")
 
-    def walk(self) -> Iterator["Record"]:
+    def walk(self) -> Iterator[Record]:
         """This record and all below it, in the order of the file."""
         pending = [self]
         while pending:

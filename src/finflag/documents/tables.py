@@ -160,7 +160,7 @@ def _read_records(text: str) -> Sheet:
 def _parse_json(text: str) -> object:
     try:
         return json.loads(text, strict=False)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

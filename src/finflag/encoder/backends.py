@@ -32,7 +32,7 @@ class Framing:
     causal: bool
 
     @classmethod
-    def of(cls, tokenizer: Any, model: Any) -> "Framing":
+    def of(cls, tokenizer: Any, model: Any) -> Framing:
         probe = tokenizer("a", return_special_tokens_mask=True)
         pieces, special = probe["input_ids"], probe["special_tokens_mask"]
         first, last = special.index(0), len(special) - special[::-1].index(0)

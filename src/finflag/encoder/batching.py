@@ -4,13 +4,10 @@ import gc
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 import torch
 
 from finflag.devices import CPU
-
-Result = TypeVar("Result")
 
 WORDS_A_BATCH, WORDS_TO_FILL_A_GPU = 640, 4096
 
@@ -43,7 +40,7 @@ def thread_a_core() -> Iterator[ThreadPoolExecutor]:
         torch.set_num_threads(cores)
 
 
-def map_sentences(
+def map_sentences[Result](
     pool: ThreadPoolExecutor,
     work: Callable[[list[list[str]]], list[Result]],
     sentences: Sequence[list[str]],

@@ -67,7 +67,7 @@ class Encoder:
         backend.tokenizer.encode_special_tokens = True  # "[SEP]" in a document is only text.
         return backend
 
-    def loaded(self) -> "Encoder":
+    def loaded(self) -> Encoder:
         """To be called before threads share the encoder, or each would load a model of its own."""
         _ = self.backend
         return self

@@ -1,11 +1,10 @@
 """Which of an encoder's layers are summed for which purpose."""
 
 from collections.abc import Sequence
-from typing import TypeVar
-
-State = TypeVar("State")
 
 
-def layers_of_views(states: Sequence[State]) -> tuple[Sequence[State], Sequence[State], Sequence[State]]:
+def layers_of_views[State](
+    states: Sequence[State],
+) -> tuple[Sequence[State], Sequence[State], Sequence[State]]:
     """From the embeddings and each layer's output: the last four, the first three, and the last."""
     return states[-4:], states[:3], states[-1:]

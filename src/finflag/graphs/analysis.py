@@ -18,7 +18,7 @@ class Quantised(NamedTuple):
     scales: np.ndarray  # [count]
 
     @classmethod
-    def of(cls, vectors: np.ndarray) -> "Quantised":
+    def of(cls, vectors: np.ndarray) -> Quantised:
         scales = np.maximum(np.abs(vectors).max(axis=1), np.float32(1e-12)) / 127
         return cls(np.rint(vectors / scales[:, None]).astype(np.int8), scales)
 
@@ -32,7 +32,7 @@ class SentenceAnalysis(NamedTuple):
     vectors: Quantised  # one for each distinct anchor, in order; then the pooled vector
 
     @classmethod
-    def of(cls, graph: SentenceGraph, encoding: Encoding) -> "SentenceAnalysis":
+    def of(cls, graph: SentenceGraph, encoding: Encoding) -> SentenceAnalysis:
         anchors = np.array([node.anchor for node in graph.nodes])
         vectors = np.vstack([encoding.vectors[np.unique(anchors)], encoding.pooled])
         return cls(graph, anchors, Quantised.of(vectors))
@@ -69,7 +69,7 @@ class Analysis:
     sentence_scales: np.ndarray
 
     @classmethod
-    def join(cls, sentences: Sequence[SentenceAnalysis], word_spans: np.ndarray) -> "Analysis":
+    def join(cls, sentences: Sequence[SentenceAnalysis], word_spans: np.ndarray) -> Analysis:
         graphs = [sentence.graph for sentence in sentences]
         word_starts = _starts([len(graph.words) for graph in graphs])
         node_starts = _starts([len(graph.nodes) for graph in graphs])

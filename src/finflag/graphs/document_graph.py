@@ -66,7 +66,7 @@ class DocumentGraph:
     vector_rows: np.ndarray  # [nodes]: nodes on the same word share a row of vectors
     placed: PlacedGraph | None = None
 
-    def to(self, device: torch.device) -> "DocumentGraph":
+    def to(self, device: torch.device) -> DocumentGraph:
         """Ready for a network on the device. One that was placed before is not copied again."""
         numbers = self.voices, self.starts, self.sources, self.vector_rows
         placed = self.placed or PlacedGraph(self.documents, *(sent(each, device) for each in numbers))

@@ -112,7 +112,7 @@ class Preparer:
         graphs = self._parse(sentences, encodings)
         if self.encoder is not self._parser_encoder:
             encodings = self.encoder.encode(sentences)
-        return list(map(SentenceAnalysis.of, graphs, encodings))
+        return list(map(SentenceAnalysis.of, graphs, encodings, strict=True))
 
     def _start(self, pool: ThreadPoolExecutor, document: Document) -> Callable[[], Analysis]:
         texts = [sentence.text for sentence in document.sentences]
@@ -123,7 +123,9 @@ class Preparer:
         if document.graph_file:
             encodings = map_sentences(pool, encoder.encode, words, self.device)
             graphs = import_graphs(document.graph_file, document, self.parser.aligner)
-            return lambda: Analysis.join(list(map(SentenceAnalysis.of, graphs, encodings())), all_spans)
+            return lambda: Analysis.join(
+                list(map(SentenceAnalysis.of, graphs, encodings(), strict=True)), all_spans
+            )
         self._parser_encoder.loaded()
         analyses = map_sentences(pool, self.analyse, words, self.device)
         return lambda: Analysis.join(analyses(), all_spans)

@@ -17,7 +17,7 @@ class Affine(NamedTuple):
     weight: Tensor
     bias: Tensor
 
-    def after(self, first: "Affine") -> "Affine":
+    def after(self, first: Affine) -> Affine:
         return Affine(affine(self.weight, first.weight.T), self.weight @ first.bias + self.bias)
 
 

@@ -85,7 +85,7 @@ class Combination:
         logits, choices = np.stack([each.logits(scores) for each in self.blends]), self.choices(scores)
         return special.softmax(logits[choices, np.arange(len(choices))], 1)
 
-    def reversed(self) -> "Combination":
+    def reversed(self) -> Combination:
         """For two classes in the other order, and a network whose scores are swapped."""
         return replace(
             self,
@@ -108,7 +108,7 @@ class Combination:
         }
 
     @classmethod
-    def restored(cls, arrays: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> "Combination":
+    def restored(cls, arrays: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> Combination:
         def parts(path: str) -> dict[str, np.ndarray]:
             return {
                 name.partition("/")[2]: each for name, each in arrays.items() if name.startswith(f"{path}/")

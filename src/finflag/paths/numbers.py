@@ -32,7 +32,9 @@ def check_inputs(split: Split, names: Sequence[str]) -> None:
     for part, examples in (("training", split.train), ("validation", split.validation)):
         empty = np.isnan(_table([example.call for example in examples], len(names))).all(0)
         if empty.any():
-            raise InputError(f"--inputs: no {part} document has a number in a column {names[empty.argmax()]}")
+            raise InputError(
+                f"--inputs: no {part} document has a number in a column {names[int(empty.argmax())]}"
+            )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +50,7 @@ class NumberPath:
         )
 
     @classmethod
-    def fit(cls, split: Split, names: Sequence[str]) -> "NumberPath":
+    def fit(cls, split: Split, names: Sequence[str]) -> NumberPath:
         table = _table([example.call for example in split.train], len(names))
         quantiles = np.nanquantile(table, _QUANTILES, axis=0).T
         ranks = _ranks(quantiles, table)

@@ -28,7 +28,7 @@ def _vocabulary(graphs: StoredGraphs, examples: Sequence[Example]) -> np.ndarray
     sample = examples[:: -(-len(examples) // _DOCUMENTS_FOR_VOCABULARY)]
     found = [np.unique_counts(terms_of(graphs.analysis(each.call.id))).values for each in sample]
     terms, documents = np.unique(np.concatenate(found), return_counts=True)
-    return terms[documents >= min(max(2, _LEAST_SHARE * len(sample)), documents.max())]
+    return terms[documents >= min(max(2, _LEAST_SHARE * len(sample)), int(documents.max()))]
 
 
 class _Table(NamedTuple):
@@ -98,7 +98,7 @@ class _Regression:
         self.means = table.summed(even).reshape(PARTS, -1)
         variances = (table.summed(even, squares=True).reshape(PARTS, -1) - self.means**2).clip(min=0)
         moments = table.summed(target - target.mean()).reshape(PARTS, -1)
-        self.own = 0.75 * np.stack(list(map(_lenience, moments, variances)))
+        self.own = 0.75 * np.stack(list(map(_lenience, moments, variances, strict=True)))
         self.shared = 0.75 * _lenience(moments.sum(0), variances.sum(0))
         self.usual = self.means / self.means.sum(1, keepdims=True).clip(min=1e-30)
 

@@ -23,7 +23,7 @@ class Counts(NamedTuple):
     which: np.ndarray  # [occurrences], into ``features``
 
     @classmethod
-    def of(cls, vocabulary: np.ndarray, analysis: Analysis, voices: np.ndarray) -> "Counts":
+    def of(cls, vocabulary: np.ndarray, analysis: Analysis, voices: np.ndarray) -> Counts:
         terms, back = np.unique(terms_of(analysis).ravel(), return_inverse=True)
         rows = np.searchsorted(vocabulary, terms).clip(max=len(vocabulary) - 1)
         parts = np.tile(VOICE_PARTS[voices].repeat(np.diff(analysis.word_starts)), 2)

@@ -72,7 +72,7 @@ class Catalogue:
         INDEX.write(path, arrays, {"omissions": self.omissions, "stamp": self.stamp})
 
     @classmethod
-    def load(cls, path: Path) -> "Catalogue | None":
+    def load(cls, path: Path) -> Catalogue | None:
         try:
             arrays, header = INDEX.read(path)
         except DamagedError:

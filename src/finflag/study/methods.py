@@ -28,7 +28,7 @@ class Setting(NamedTuple):
     def values(self) -> dict[str, Any]:
         return vars(self.shape) | vars(self.schedule)
 
-    def changed(self, values: dict[str, Any]) -> "Setting":
+    def changed(self, values: dict[str, Any]) -> Setting:
         """With those of ``values`` that it has a place for."""
         return Setting(
             *(replace(part, **{k: v for k, v in values.items() if k in vars(part)}) for part in self)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,13 +16,11 @@ from finflag.training.dataset import Example
 from finflag.training.loop import Fitted, Labelled, Schedule, all_probabilities, fit
 from finflag.training.splits import Split
 
-Network = TypeVar("Network", bound=nn.Module)
-
 _DOCUMENTS_TO_ADAPT_ON = 16
 
 
 @dataclass(frozen=True, kw_only=True)
-class Learner(Generic[Network]):
+class Learner[Network: nn.Module]:
     split: Split
     build: Callable[[], Network]
     load: Callable[[Sequence[Example]], Any]
