@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import torch
+from threadpoolctl import threadpool_limits
 
 from finflag.devices import CPU
 
@@ -24,7 +25,7 @@ def length_batches(lengths: Sequence[float], words: int) -> list[list[int]]:
 
 @contextmanager
 def thread_a_core() -> Iterator[ThreadPoolExecutor]:
-    """A pool as wide as torch's own, whose threads each run torch on one core."""
+    """A pool as wide as torch's own, whose threads each run torch and NumPy on one core."""
     cores = torch.get_num_threads()
     pool = ThreadPoolExecutor(cores, initializer=torch.set_num_threads, initargs=(1,))
     # The work makes many small objects, and each full collection would stop every thread to walk torch's own.
@@ -32,7 +33,8 @@ def thread_a_core() -> Iterator[ThreadPoolExecutor]:
     if freezing:
         gc.freeze()
     try:
-        yield pool
+        with threadpool_limits(1, "blas"):
+            yield pool
     finally:
         if freezing:
             gc.unfreeze()
