@@ -1,5 +1,7 @@
 """The FLAG network with PyG's GAT, GCN, GGNN or PNA layers in place of GATv2: the paper's Table IX."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -8,6 +10,21 @@ from torch_geometric.nn import GATConv, GatedGraphConv, GCNConv, PNAConv
 
 from finflag.graphs.document_graph import DocumentGraph
 from finflag.networks.flag import Architecture, FlagNetwork
+
+
+def _step(layer: Any, sent: Tensor, own: Tensor, ends: Tensor, starts: Tensor) -> Tensor:
+    """The new states of ``own``. GGNN's and PNA's ``forward`` would also update the nodes that only send."""
+    size = len(sent), len(own)
+    match layer:
+        case GatedGraphConv():
+            heard = layer.propagate(ends, x=sent @ layer.weight[0], edge_weight=None, size=size)
+            return layer.rnn(heard, own)
+        case PNAConv():
+            heard = layer.propagate(ends, x=(sent[:, None], own[:, None]), edge_attr=None, size=size)
+            return layer.lin(layer.post_nns[0](torch.cat([own, heard[:, 0]], 1)))
+        case GCNConv():  # It weighs an edge by its ends' degrees in the whole graph, not in this part.
+            return layer(sent, ends, starts.diff().rsqrt()[ends].prod(0))[: len(own)]
+    return layer(sent, ends)[: len(own)]
 
 
 class PygNetwork(FlagNetwork):
@@ -43,7 +60,6 @@ class PygNetwork(FlagNetwork):
         for number, (layer, wiring) in enumerate(zip(self.layers, self.wirings(graph), strict=True)):
             if number:
                 state = self._between(state.clone(), graph.placed, number - 1)
-            # GCN weighs an edge by its ends' degrees in the whole graph, which a part would understate.
-            weights = [graph.placed.starts.diff().rsqrt()[wiring.ends].prod(0)] if self.kind == "gcn" else []
-            state = layer(state[: len(wiring.rows)], wiring.ends, *weights)[: wiring.nodes]
+            sent = state[: len(wiring.rows)]
+            state = _step(layer, sent, sent[: wiring.nodes], wiring.ends, graph.placed.starts)
         return state
