@@ -10,20 +10,20 @@ INPUTS = torch.tensor(RANDOM.standard_normal((60, 30), np.float32))
 TARGETS = (INPUTS[:, 0].numpy() + RANDOM.standard_normal(60) > 0).astype(np.int64)
 
 
-def run(path, *, dies_at=None, **schedule):
+def run(path, *, dies_at=None, most_a_pass=None, dropout=0.2, **schedule):
     loaded = []
 
     def load(positions):
         loaded.append(positions)
         if len(loaded) == dies_at:
             raise KeyboardInterrupt
-        return INPUTS[positions]
+        return INPUTS[list(positions)]
 
     torch.manual_seed(0)
-    network = torch.nn.Sequential(torch.nn.Dropout(0.2), torch.nn.Linear(30, 2))
+    network = torch.nn.Sequential(torch.nn.Dropout(dropout), torch.nn.Linear(30, 2))
     history, _ = fit(
         network,
-        Labelled(load, TARGETS[:40]),
+        Labelled(load, TARGETS[:40], most_a_pass),
         Labelled(lambda positions: INPUTS[40:][positions], TARGETS[40:]),
         schedule=Schedule(
             **{"epochs": 8, "learning_rate": 0.05, "batch_size": 4, "averaging": 0.5} | schedule
@@ -51,6 +51,14 @@ def test_the_best_epoch_is_kept_and_patience_stops_the_run(tmp_path):
     assert len(history) == best["epoch"] + 3 < 40
     loss = torch.nn.functional.cross_entropy(network.eval()(INPUTS[40:]), torch.tensor(TARGETS[40:]))
     assert loss.item() == pytest.approx(best["validation_loss"], abs=1e-5)
+
+
+def test_a_batch_taken_in_uneven_pieces_trains_the_same_network(tmp_path):
+    whole, whole_history, steps = run(tmp_path / "whole", dropout=0)
+    pieced, history, passes = run(tmp_path / "pieced", dropout=0, most_a_pass=3)
+    assert passes == 2 * steps
+    torch.testing.assert_close(pieced.state_dict(), whole.state_dict())
+    assert history[-1]["train_loss"] == pytest.approx(whole_history[-1]["train_loss"], abs=1e-6)
 
 
 def test_a_damaged_checkpoint_starts_afresh(tmp_path):

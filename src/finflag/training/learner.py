@@ -1,7 +1,7 @@
 """A network with the way that it reads examples, trained on a split."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from finflag.training.loop import Fitted, Labelled, Schedule, all_probabilities,
 from finflag.training.splits import Split
 
 _DOCUMENTS_TO_ADAPT_ON = 16
+_GRAPHS_A_PASS = 4  # More take more memory, and a CPU is no faster for them.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,11 +25,13 @@ class Learner[Network: nn.Module]:
     split: Split
     build: Callable[[], Network]
     load: Callable[[Sequence[Example]], Any]
+    most_a_pass: int | None = None
 
     def labelled(self, examples: Sequence[Example]) -> Labelled:
         return Labelled(
             lambda positions: self.load([examples[position] for position in positions]),
             self.split.targets(examples),
+            self.most_a_pass,
         )
 
     def applied(self, network: Network) -> Callable[[Sequence[Example]], np.ndarray]:
@@ -39,7 +42,7 @@ class Learner[Network: nn.Module]:
     ) -> tuple[Network, Fitted]:
         train, validation = map(self.labelled, (self.split.train, self.split.validation))
         if schedule.soft_targets:
-            train = Labelled(train.load, self.split.soft_targets(self.split.train).astype(np.float32))
+            train = replace(train, targets=self.split.soft_targets(self.split.train).astype(np.float32))
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             network = self.build().to(device)
@@ -64,4 +67,4 @@ def graph_learner(
         network.adapt(sample)
         return network
 
-    return Learner(split=split, build=build, load=load)
+    return Learner(split=split, build=build, load=load, most_a_pass=_GRAPHS_A_PASS)

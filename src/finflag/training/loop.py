@@ -3,9 +3,10 @@
 import copy
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import batched, chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -58,6 +59,7 @@ class Labelled:
 
     load: Callable[[Sequence[int]], Any]
     targets: np.ndarray  # class numbers, or for training also [documents, classes] shares
+    most_a_pass: int | None = None  # A CPU takes a larger batch in pieces, and adds up their gradients.
 
 
 class Fitted(NamedTuple):
@@ -75,11 +77,8 @@ def loaded_ahead(load: Callable[[Sequence[int]], Any], batches: Sequence[Sequenc
 
 
 def _inputs(network: nn.Module, documents: Labelled, batches: Sequence[Sequence[int]]) -> Iterator[Any]:
-    def load(batch: Sequence[int]) -> Any:
-        return documents.load(batch) if batch else None
-
     # On a CPU the network itself keeps every core busy.
-    return map(load, batches) if device_of(network).type == "cpu" else loaded_ahead(load, batches)
+    return (map if device_of(network).type == "cpu" else loaded_ahead)(documents.load, batches)
 
 
 @torch.inference_mode()
@@ -117,18 +116,19 @@ def best_epoch(history: Sequence[dict[str, Any]]) -> dict[str, Any]:
     return min(history, key=lambda epoch: epoch["validation_loss"])
 
 
-def batch_gradients(network: nn.Module, inputs: Any, targets: np.ndarray, batch_size: int) -> float:
-    """Set the gradients of a whole batch's mean loss, given this process's share of it. Returns that loss."""
+def batch_gradients(network: nn.Module, pieces: Iterable[tuple[Any, np.ndarray]], batch_size: int) -> float:
+    """Set the gradients of a whole batch's mean loss, given this process's pieces. Returns that loss."""
     device = device_of(network)
     network.zero_grad()
     loss = torch.zeros((), device=device)
-    if len(targets):
-        loss = functional.cross_entropy(network(inputs), sent(targets, device), reduction="sum") / batch_size
-        loss.backward()
+    for inputs, targets in pieces:
+        part = functional.cross_entropy(network(inputs), sent(targets, device), reduction="sum") / batch_size
+        part.backward()
+        loss += part.detach()
     if team().size > 1:
         for weight in network.parameters():
             weight.grad = torch.zeros_like(weight) if weight.grad is None else weight.grad
-        team().add_up([loss.detach(), *(each.grad for each in network.parameters() if each.grad is not None)])
+        team().add_up([loss, *(each.grad for each in network.parameters() if each.grad is not None)])
     return loss.item()
 
 
@@ -154,6 +154,7 @@ def fit(
         weight_decay=schedule.weight_decay,
         fused=device_of(network).type in ("cpu", "cuda"),
     )
+    at_once = train.most_a_pass if train.most_a_pass and device_of(network).type == "cpu" else count
     best, average = copy.deepcopy(network), copy.deepcopy(network) if schedule.averaging else None
     modules = {"network": network, "best": best} | ({"average": average} if average else {})
     checkpoint = Checkpoint(path=checkpoint_path, modules=modules, optimiser=optimiser)
@@ -175,13 +176,14 @@ def fit(
             break
         order = np.random.default_rng([seed, epoch]).permutation(count)
         batches = np.array_split(order, steps)[position["step"] :]
-        shares = [team().share(batch.tolist()) for batch in batches]
+        shares = [list(batched(team().share(batch.tolist()), at_once, strict=False)) for batch in batches]
+        inputs = _inputs(network, train, list(chain.from_iterable(shares)))
         network.train()
-        work = zip(batches, shares, _inputs(network, train, shares), strict=True)
-        for batch, share, inputs in track(work, f"Epoch {epoch}", len(batches)):
+        for batch, share in track(zip(batches, shares, strict=True), f"Epoch {epoch}", len(batches)):
             # Dropout follows the step, so no device's random state needs saving.
             torch.manual_seed(hash((seed, epoch, position["step"], team().rank)))
-            loss = batch_gradients(network, inputs, train.targets[list(share)], len(batch))
+            pieces = ((next(inputs), train.targets[list(piece)]) for piece in share)
+            loss = batch_gradients(network, pieces, len(batch))
             _check_finite(loss)
             if schedule.clip:
                 nn.utils.clip_grad_norm_(network.parameters(), schedule.clip)
