@@ -14,10 +14,10 @@ from finflag.graphs.document_graph import VOICES
 PRAISE = "It was a fine quarter."
 
 
-def calls_with_habits():
+def calls_with_habits(quarters=12):
     """Some companies praise themselves more than others. The label is more praise than is the habit."""
     chance, rows = random.Random(0), []
-    for quarter in range(12):
+    for quarter in range(quarters):
         for company in range(20):
             label = chance.randrange(2)
             text = " ".join(
@@ -40,8 +40,10 @@ def model():
     return FlagClassifier(epochs=1).fit(OLD)
 
 
-def test_earlier_calls_tell_change_from_habit(model):
-    alone, informed = (model.evaluate(NEW, history=each).metrics.auc for each in (None, CALLS))
+def test_earlier_calls_tell_change_from_habit():
+    calls = calls_with_habits(quarters=40)
+    model = FlagClassifier(epochs=1).fit(calls[:600])
+    alone, informed = (model.evaluate(calls[600:], history=each).metrics.auc for each in (None, calls))
     assert alone > 0.65
     assert informed > max(alone + 0.1, 0.9)
 
