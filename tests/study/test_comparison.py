@@ -88,3 +88,8 @@ def test_one_seed_does_not_show_that_the_amr_edges_matter(gain, seeds, claim):
 
 def test_a_constant_model_gets_no_auc_from_its_rounding_errors():
     assert compared(TARGETS, range(400), flag=0.2 + 1e-6 * TARGETS)["flag"]["auc"] == 0.5
+
+
+def test_beating_the_majority_class_alone_is_not_called_beating_the_baselines():
+    headline = judged(flag=2 * TARGETS + NOISE[1])["headline"]
+    assert headline == "The text predicts the move. No baseline that reads the text was run."

@@ -156,3 +156,14 @@ def test_folds_base_rates_are_no_signal_and_a_left_out_label_is_no_class(tmp_pat
     assert results["methods"]["majority"]["accuracy"] == 0.75
     assert results["verdict"]["headline"].startswith("This study does not show")
     assert "FLAG collapsed in 2 of 2 folds" in results["verdict"]["evidence"][-1]
+
+
+def test_a_study_names_its_files_but_not_their_folder(tmp_path):
+    calls, prices = made_up_corpus(quarters=6)
+    calls.write_csv(tmp_path / "calls.csv")
+    prices.write_csv(tmp_path / "closes.csv")
+    experiment = Experiment(methods="tfidf")
+    run_study(tmp_path / "calls.csv", tmp_path, prices=tmp_path / "closes.csv", experiment=experiment)
+    for name in ("report.html", "results.json"):
+        text = (tmp_path / name).read_text(encoding="utf-8")
+        assert "closes.csv" in text and tmp_path.name not in text

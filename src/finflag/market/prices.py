@@ -45,6 +45,7 @@ class PriceOptions:
 class Prices:
     """`closes` is as `build_closes` gives it. `sources` says which columns were used."""
 
+    name: str
     closes: pl.DataFrame
     sources: tuple[str, ...]
     trouble: tuple[str, ...]
@@ -52,6 +53,11 @@ class Prices:
     @property
     def notes(self) -> tuple[str, ...]:
         return *self.sources, *self.trouble
+
+    def notes_to_share(self) -> list[str]:
+        """They do not tell where the files lie on this computer."""
+        path = Path(self.name)
+        return [note.replace(self.name, path.name) if path.is_absolute() else note for note in self.notes]
 
 
 def load_prices(source: object, options: PriceOptions | None = None) -> Prices:
@@ -125,7 +131,7 @@ def _assemble(tables: Sequence[Quotes], name: str, skipped: Sequence[str] = ()) 
     notes = of_files[:_MOST_NOTES]
     if len(of_files) > _MOST_NOTES:
         notes.append(f"{name}: {len(of_files) - _MOST_NOTES:,} more notes like these are not shown")
-    return Prices(closes, tuple(sources), (*notes, *(f"{name}: {note}" for note in trouble)))
+    return Prices(name, closes, tuple(sources), (*notes, *(f"{name}: {note}" for note in trouble)))
 
 
 def as_prices(source: Any, options: PriceOptions | None = None) -> Prices:

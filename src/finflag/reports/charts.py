@@ -10,12 +10,14 @@ from markupsafe import Markup
 Methods = dict[str, dict[str, Any]]
 
 _BLUE, _ORANGE, _GREY = "#1f5fa8", "#c2620a", "#6b7480"
+_PADDING = {"left": 28, "right": 5, "top": 5, "bottom": 5}
 _COLOUR = alt.Color("is_flag:N", legend=None).scale(domain=[True, False], range=[_BLUE, _GREY])
 
 
 def _svg(chart: Any) -> Markup:
+    # The layout is for Arial's widths. The padding leaves room for a reader's wider stand-in.
     styled = (
-        chart.configure(font="Helvetica, Arial, sans-serif", background="transparent")
+        chart.configure(font="Helvetica, Arial, sans-serif", background="transparent", padding=_PADDING)
         .configure_view(stroke=None)
         .configure_axis(
             labelFontSize=11,
@@ -28,7 +30,7 @@ def _svg(chart: Any) -> Markup:
             labelLimit=220,
         )
         .configure_header(labelFontSize=12, labelFontWeight="bold", labelLimit=0)
-        .configure_legend(orient="top", title=None, labelFontSize=12, labelLimit=0)
+        .configure_legend(orient="top", title=None, labelFontSize=12, labelLimit=0, columnPadding=40)
     )
     return Markup(vl_convert.vegalite_to_svg(styled.to_dict(validate=False)))
 

@@ -160,7 +160,7 @@ def run_study(
     settings = {
         "calls": path.name if (path := as_path(calls)) else None,
         "reading": {name: value for name, value in vars(flag.reading or ReadOptions()).items() if value},
-        "prices": prices and prices.notes,
+        "prices": prices and "; ".join(prices.notes_to_share()),
         **asdict(experiment),
         "methods": experiment.names,
         "preset": flag.preset if isinstance(flag.preset, str) else "custom",

@@ -42,6 +42,11 @@ def _worth(methods: Figures) -> tuple[str, str]:
     baselines = sorted(
         (each for each in methods.values() if each["is_baseline"]), key=lambda each: -each["auc"]
     )
+    if len(baselines) == 1:
+        return (
+            "No baseline that reads the text was run.",
+            "To learn whether FLAG is worth it, add tfidf to --methods.",
+        )
     rival = next((each for each in baselines if _side(each["flag_minus_this"]) <= 0), baselines[0])
     side = _side(rival["flag_minus_this"])
     evidence = (
