@@ -95,11 +95,19 @@ def test_numbers_are_learnt_beside_the_text_and_the_verdict_keeps_them_apart(fin
     table.write_csv(tmp_path / "calls.csv")
     options = "--inputs", "surprise", "--epochs", 1, "--methods", "flag", "-o", tmp_path / "out"
     assert finflag("study", tmp_path / "calls.csv", *options).status == 0
+    assert finflag("study", tmp_path / "calls.csv", *options[2:-1], tmp_path / "plain").status == 0
+    plain = json.loads((tmp_path / "plain/results.json").read_text())["methods"]
+    assert "done before" in finflag("study", tmp_path / "calls.csv", *options, "--overwrite").err
     results = json.loads((tmp_path / "out/results.json").read_text())
     assert (
         results["methods"]["flag"]["auc"]
         > 0.9
         > results["methods"]["flag"]["ablation"]["without the numbers"]["auc"]
+    )
+    for figure in ("auc", "validation_loss"):
+        assert results["methods"]["flag-text"][figure] == pytest.approx(plain["flag"][figure])
+    assert results["methods"]["majority"]["reference_minus_this"]["auc"]["difference"] == pytest.approx(
+        plain["flag"]["auc"] - 0.5
     )
     assert "does not show that the text predicts" in results["verdict"]["headline"]
     assert "adds nothing measurable to your numbers" in results["verdict"]["headline"]

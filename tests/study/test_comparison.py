@@ -16,26 +16,30 @@ TARGETS = RANDOM.integers(2, size=400)
 NOISE = RANDOM.standard_normal((3, 400))
 
 
-def compared(targets, days, **scores):
+def sampler(targets, days, horizon=1):
     dates = [datetime.date(2015, 1, 1) + datetime.timedelta(int(day)) for day in days]
-    bootstrap = Bootstrap(
-        [Example(call=Call("", date=date), label=0, window=None) for date in dates], targets
-    )
+    examples = [Example(call=Call("", date=date), label=0, window=None) for date in dates]
+    return Bootstrap(examples, targets, np.zeros(len(targets), int), horizon=horizon)
+
+
+def compared(targets, days, horizon=1, **scores):
     scores["majority"] = np.full(len(targets), 0.1)
-    return compare(bootstrap, {name: expit(np.column_stack([-each, each])) for name, each in scores.items()})
+    found = {name: expit(np.column_stack([-each, each])) for name, each in scores.items()}
+    return compare(sampler(targets, days, horizon), found, next(iter(scores)))
 
 
-def judged(seeds=1, **scores):
-    found = compared(TARGETS, range(400), **scores)
+def judged(luck=(0,), **scores):
+    """``luck`` is added to the first method's AUC, seed by seed."""
+    found, first = compared(TARGETS, range(400), **scores), next(iter(scores))
     for name, each in found.items():
         each |= {
             "title": name,
             "is_baseline": METHODS[name].is_baseline,
             "validation_loss": -each["auc"],
             "trials": [],
-            "by_seed": [{}] * seeds,
+            "by_seed": [{"auc": each["auc"] + (name == first) * change} for change in luck],
         }
-    return verdict(found, clusters=400, priced=True)
+    return verdict(found, first, sampler(TARGETS, range(400)), priced=True)
 
 
 def test_an_interval_is_as_wide_as_theory_says_and_copies_within_a_day_add_nothing():
@@ -49,7 +53,7 @@ def test_an_interval_is_as_wide_as_theory_says_and_copies_within_a_day_add_nothi
 
 def test_differences_are_paired():
     found = compared(TARGETS, range(400), flag=0.55 * TARGETS + NOISE[0], tfidf=0.5 * TARGETS + NOISE[0])
-    gain = found["tfidf"]["flag_minus_this"]["auc"]
+    gain = found["tfidf"]["reference_minus_this"]["auc"]
     assert gain["difference"] == found["flag"]["auc"] - found["tfidf"]["auc"]
     assert gain["interval"][0] > 0
     assert found["flag"]["intervals"]["auc"][0] < found["tfidf"]["auc"]
@@ -73,17 +77,18 @@ def test_the_verdict_follows_the_intervals(flag, tfidf, headline):
 
 
 @pytest.mark.parametrize(
-    ("gain", "seeds", "claim"),
+    ("gain", "luck", "claim"),
     [
-        (0.1, 1, "may be the luck of training"),
-        (0.1, 3, "The AMR edges help"),
-        (-0.1, 3, "The AMR edges do harm"),
-        (0, 1, "no measurable difference"),
+        (0.1, [0], "may be the luck of training"),
+        (0.1, [-0.03, 0, 0.03], "may be the luck of training"),
+        (0.1, [-0.003, 0, 0.003], "The AMR edges help"),
+        (-0.1, [-0.003, 0, 0.003], "The AMR edges do harm"),
+        (0, [0], "no measurable difference"),
     ],
 )
-def test_one_seed_does_not_show_that_the_amr_edges_matter(gain, seeds, claim):
+def test_only_seeds_that_agree_show_that_the_amr_edges_matter(gain, luck, claim):
     without = TARGETS + NOISE[1]
-    assert claim in judged(seeds, flag=without + gain * TARGETS, **{"flag-no-amr": without})["evidence"][-1]
+    assert claim in judged(luck, flag=without + gain * TARGETS, **{"flag-no-amr": without})["evidence"][-1]
 
 
 def test_a_constant_model_gets_no_auc_from_its_rounding_errors():
@@ -93,3 +98,29 @@ def test_a_constant_model_gets_no_auc_from_its_rounding_errors():
 def test_beating_the_majority_class_alone_is_not_called_beating_the_baselines():
     headline = judged(flag=2 * TARGETS + NOISE[1])["headline"]
     assert headline == "The text predicts the move. No baseline that reads the text was run."
+
+
+def test_another_layer_that_beats_flag_is_in_the_headline():
+    scores = {"flag": 2 * TARGETS + NOISE[0], "gcn": TARGETS + NOISE[1], "tfidf": NOISE[2]}
+    assert judged(**scores)["headline"].endswith("FLAG beats every baseline in the study.")
+    assert judged(**scores, gat=4 * TARGETS + NOISE[1])["headline"].endswith("gat does better than flag.")
+
+
+def test_without_flag_the_first_method_is_set_against_the_others():
+    found = judged(ggnn=TARGETS + NOISE[0], stockgnn=3 * TARGETS + NOISE[1])
+    assert found["headline"] == "The text predicts the move. stockgnn does better than ggnn."
+
+
+def test_calls_within_one_horizon_are_drawn_together():
+    scores, mondays = TARGETS + NOISE[0], 4 + 7 * np.arange(400)
+    weekdays = (mondays[:, None] + np.arange(5)).ravel()
+    alone = compared(TARGETS, mondays, flag=scores)["flag"]["intervals"]["auc"]
+    copied = compared(TARGETS.repeat(5), weekdays, horizon=5, flag=scores.repeat(5))
+    assert copied["flag"]["intervals"]["auc"] == pytest.approx(alone)
+
+
+@pytest.mark.parametrize(
+    ("targets", "days"), [(TARGETS, np.arange(400) % 19), (np.arange(400) < 9, range(400))]
+)
+def test_few_days_or_a_rare_class_get_no_interval(targets, days):
+    assert set(compared(targets.astype(int), days, flag=NOISE[0])["flag"]["intervals"].values()) == {None}

@@ -27,6 +27,11 @@ def test_a_method_takes_its_own_grid_or_else_the_shared_one():
     ]
 
 
+def test_a_batch_size_that_is_asked_for_does_not_shrink():
+    settings = Experiment(overrides={"batch_size": [8, 128]}).settings("flag", PRESETS["default"])
+    assert [(each.schedule.batch_size, each.schedule.least_steps) for each in settings] == [(8, 1), (128, 1)]
+
+
 def test_sectors_are_named_whole_and_a_misspelt_one_is_an_error():
     known = {"Food", "Food, Drink", "Tools", None}
     assert Experiment(sectors="tools, food, drink").choose_sectors(known) == {"Tools", "Food, Drink"}
@@ -73,6 +78,11 @@ def test_the_papers_tables_are_planned(name, runs, finflag, monkeypatch):
         ("[[grid]]\nwidth = 11", "a multiple of the heads"),
         ("grid = 3", "a grid is a table"),
         ("seeds = 0", "--seeds must be positive"),
+        ("seeds = [1, 2]", "seeds takes one value"),
+        (
+            "learning-rate = 0.1\n[[grid]]\nmethod = 'lm'\nlearning_rate = 1e-5",
+            "would replace the grids' own",
+        ),
     ],
 )
 def test_a_bad_plan_is_named_before_any_work(text, cause, finflag, tmp_path):

@@ -23,6 +23,7 @@ class Run:
     weights: dict[str, np.ndarray] = field(default_factory=dict)
     combination: dict[str, Any] = field(default_factory=dict)  # with the weights, FLAG's model
     ablation: dict[str, np.ndarray] = field(default_factory=dict)  # test probabilities from some of the paths
+    text_validation: np.ndarray | None = None  # without the user's numbers, if it had any
 
 
 class Material:

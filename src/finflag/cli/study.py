@@ -24,6 +24,7 @@ from finflag.errors import InputError
 from finflag.progress import log
 
 _PANEL = "Experiment"
+_TUNED = "learning_rate", "layers", "heads", "width", "batch_size"
 _Values = Annotated[str | None, option(_PANEL, "One value, or several to choose among on validation.", "A,B")]
 
 
@@ -38,11 +39,19 @@ def _read_experiment(context: typer.Context, path: Path | None) -> Any:
     except (tomllib.TOMLDecodeError, InputError) as error:
         raise InputError(f"{path}: not TOML: {error}") from error
     entries = {key.replace("-", "_"): value for key, value in entries.items()}
-    context.meta["grid"] = entries.pop("grid", ())
+    context.meta["grid"] = grids = entries.pop("grid", ())
+    tables = [each for each in (grids if isinstance(grids, list) else [grids]) if isinstance(each, dict)]
+    in_grids = {key.replace("-", "_") for table in tables for key in table}
     options = {each.name for each in context.command.params} - {"experiment", "overwrite", "calls"}
     for key, value in entries.items():
         if key not in options or isinstance(value, dict):
             raise InputError(f"{path}: {key} is neither a [[grid]] nor an option that a file can give")
+        if key in _TUNED and key in in_grids:
+            raise InputError(
+                f"{path}: {key} at the top would replace the grids' own; move it into a [[grid]]"
+            )
+        if isinstance(value, list) and key not in (*_TUNED, "methods", "sectors", "inputs"):
+            raise InputError(f"{path}: {key} takes one value, not a list")
     context.default_map = {
         key: ",".join(map(str, value)) if isinstance(value, list) else str(value)
         for key, value in entries.items()
@@ -101,8 +110,7 @@ def _experiment(
     given = {name: value for name, value in locals().items() if value is not None}
     from finflag.study.experiment import Experiment
 
-    tuned = "learning_rate", "layers", "heads", "width", "batch_size"
-    overrides = {name: _numbers(name, given.pop(name)) for name in tuned if name in given}
+    overrides = {name: _numbers(name, given.pop(name)) for name in _TUNED if name in given}
     plan = {name: value for name, value in given.items() if name not in ("context", "experiment")}
     return Experiment(**plan, grid=context.meta.get("grid", ()), overrides=overrides)
 

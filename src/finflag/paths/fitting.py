@@ -38,6 +38,7 @@ class Combined(NamedTuple):
     validation: np.ndarray  # [documents, classes] probabilities, from before anything learnt from them
     test: np.ndarray
     ablation: dict[str, np.ndarray]  # the same for the test documents, with some of the paths
+    text_validation: np.ndarray | None  # without the numbers, if there are any
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -177,9 +178,15 @@ def fit_paths(
                 "The validation documents are all of one class, so the probabilities are not calibrated"
             )
         whole = replace(whole, blends=weigher.blends(list(validation)))
-    ablation = {
-        title: replace(whole, blends=weigher.blends(names)).probabilities(test)
+    parts = {
+        title: replace(whole, blends=weigher.blends(names))
         for title, names in _ablations(list(validation)).items()
         if split.test
     }
-    return Combined(whole, whole.probabilities(validation), whole.probabilities(test), ablation)
+    return Combined(
+        whole,
+        whole.probabilities(validation),
+        whole.probabilities(test),
+        {title: part.probabilities(test) for title, part in parts.items()},
+        parts[TEXT_ALONE].probabilities(validation) if inputs and parts else None,
+    )

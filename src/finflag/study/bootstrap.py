@@ -9,30 +9,55 @@ from finflag.training.dataset import Example
 from finflag.training.metrics import group_sums, weighted_scores
 
 SAMPLES = 2000
+# With less than either, intervals come out far too narrow, and none are given.
+_FEWEST_CLUSTERS, _FEWEST_OF_A_CLASS = 20, 10
 _WEIGHTS_AT_ONCE = 2_000_000
 
 Interval = tuple[float, float]
 
 
-def interval(samples: np.ndarray) -> Interval | None:
-    """The middle 95%, or None where the figure is missing from many samples."""
-    found = samples[np.isfinite(samples)]
-    if len(found) < 0.9 * len(samples):
-        return None
-    low, high = np.percentile(found, [2.5, 97.5])
-    return float(low), float(high)
-
-
 class Bootstrap:
-    """Every method meets the same samples, so differences are paired. An undated document is drawn alone."""
+    """Every method meets the same samples, so differences are paired. An undated document is drawn alone.
+
+    Labels over a ``horizon`` of several trading days overlap, so calls are then drawn in periods that long.
+    """
 
     def __init__(
-        self, examples: Sequence[Example], targets: np.ndarray, folds: np.ndarray | None = None
+        self, examples: Sequence[Example], targets: np.ndarray, folds: np.ndarray, *, horizon: int = 1
     ) -> None:
-        self.targets, self.folds = targets, folds
-        days = [str(example.call.date or f"#{number}") for number, example in enumerate(examples)]
-        self._clusters = np.unique(days, return_inverse=True)[1]
+        self.examples, self.targets, self.folds, self._horizon = examples, targets, folds, horizon
+        length = round(horizon * 7 / 5)
+        periods = [
+            str(date.toordinal() // length) if (date := example.call.date) else f"#{number}"
+            for number, example in enumerate(examples)
+        ]
+        self._clusters = np.unique(periods, return_inverse=True)[1]
         self.clusters = int(self._clusters.max()) + 1
+        self.unit = "days" if length == 1 else f"periods of {length} days"
+        if not all(example.call.date for example in examples):
+            self.unit += " or undated documents"
+
+    def among(self, members: list[int]) -> Bootstrap:
+        examples = [self.examples[each] for each in members]
+        return Bootstrap(examples, self.targets[members], self.folds[members], horizon=self._horizon)
+
+    @cached_property
+    def lacks(self) -> list[str]:
+        """Why there are no intervals, in sentences about the test set."""
+        lacks = []
+        if self.clusters < _FEWEST_CLUSTERS:
+            lacks.append(f"It has {self.clusters} separate {self.unit}, and needs {_FEWEST_CLUSTERS}.")
+        if (np.bincount(self.targets) >= _FEWEST_OF_A_CLASS).sum() < 2:
+            lacks.append(f"It needs two classes with {_FEWEST_OF_A_CLASS} documents each.")
+        return lacks
+
+    def interval(self, samples: np.ndarray) -> Interval | None:
+        """The middle 95%, or None with too few documents or where many samples lack the figure."""
+        found = samples[np.isfinite(samples)]
+        if self.lacks or len(found) < 0.9 * len(samples):
+            return None
+        low, high = np.percentile(found, [2.5, 97.5])
+        return float(low), float(high)
 
     @cached_property
     def _weights(self) -> list[np.ndarray]:

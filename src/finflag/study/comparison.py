@@ -1,13 +1,13 @@
 """Every method's figures on the test documents, with intervals."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
 from sklearn.metrics import roc_curve
 
-from finflag.study.bootstrap import Bootstrap, interval
+from finflag.study.bootstrap import Bootstrap
 from finflag.training.dataset import Example
 from finflag.training.metrics import calibration, percentiles, quantile_groups, score
 
@@ -18,8 +18,8 @@ Found = Mapping[str, np.ndarray]  # [documents, classes] probabilities, by metho
 Figures = dict[str, dict[str, Any]]
 
 
-def compare(bootstrap: Bootstrap, found: Found) -> Figures:
-    """Metrics with intervals, and paired differences: FLAG over each method, and each over the majority."""
+def compare(bootstrap: Bootstrap, found: Found, reference: str) -> Figures:
+    """Metrics with intervals, and paired differences: ``reference`` over each, and each over the majority."""
     metrics = {name: vars(score(bootstrap.targets, each, bootstrap.folds)) for name, each in found.items()}
     samples = {name: bootstrap.scores(each) for name, each in found.items()}
 
@@ -29,7 +29,7 @@ def compare(bootstrap: Bootstrap, found: Found) -> Figures:
         return {
             measure: {
                 "difference": metrics[name][measure] - metrics[other][measure],
-                "interval": interval(each - samples[other][measure]),
+                "interval": bootstrap.interval(each - samples[other][measure]),
             }
             for measure, each in samples[name].items()
             if metrics[name][measure] is not None
@@ -38,8 +38,8 @@ def compare(bootstrap: Bootstrap, found: Found) -> Figures:
     return {
         name: metrics[name]
         | {
-            "intervals": {measure: interval(each) for measure, each in samples[name].items()},
-            "flag_minus_this": gain("flag", name),
+            "intervals": {measure: bootstrap.interval(each) for measure, each in samples[name].items()},
+            "reference_minus_this": gain(reference, name),
             "this_minus_majority": gain(name, "majority"),
         }
         for name in found
@@ -47,18 +47,14 @@ def compare(bootstrap: Bootstrap, found: Found) -> Figures:
 
 
 def compare_groups(
-    examples: Sequence[Example],
-    targets: np.ndarray,
-    folds: np.ndarray,
-    found: Found,
-    group: Callable[[Example], Any],
+    bootstrap: Bootstrap, found: Found, reference: str, group: Callable[[Example], Any]
 ) -> dict[str, Figures]:
-    groups = np.array([str(group(example) or "") for example in examples])
+    groups = np.array([str(group(example) or "") for example in bootstrap.examples])
     figures = {}
     for name in filter(None, np.unique(groups).tolist()):
         members = np.flatnonzero(groups == name).tolist()
-        bootstrap = Bootstrap([examples[each] for each in members], targets[members], folds[members])
-        figures[name] = compare(bootstrap, {method: each[members] for method, each in found.items()})
+        own = {method: each[members] for method, each in found.items()}
+        figures[name] = compare(bootstrap.among(members), own, reference)
     return figures
 
 
@@ -88,8 +84,8 @@ def quintiles(bootstrap: Bootstrap, up: np.ndarray, returns: pl.DataFrame) -> di
         samples = bootstrap.means(column.to_numpy(), groups, QUINTILES)
         figures[column.name] = {
             "means": means,
-            "intervals": [interval(each) for each in samples.T],
+            "intervals": [bootstrap.interval(each) for each in samples.T],
             "top_minus_bottom": None if None in means else means[-1] - means[0],  # type: ignore[operator]
-            "top_minus_bottom_interval": interval(samples[:, -1] - samples[:, 0]),
+            "top_minus_bottom_interval": bootstrap.interval(samples[:, -1] - samples[:, 0]),
         }
     return figures

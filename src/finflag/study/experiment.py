@@ -82,8 +82,10 @@ class Experiment:
     def __post_init__(self) -> None:
         if not _method_names(self.methods):
             raise InputError(f"--methods needs some of {', '.join(METHODS)}, or all")
-        if self.seeds < 1 or not 0 < self.validation_share < 1:
-            raise InputError("--seeds must be positive, and --validation-share between 0 and 1")
+        if self.seeds < 1:
+            raise InputError("--seeds must be positive")
+        if not 0 < self.validation_share < 1:
+            raise InputError("--validation-share must be between 0 and 1")
         for grid in (*_listed(self.grid), self.overrides):
             if not isinstance(grid, Mapping):
                 raise InputError(f"a grid is a table of settings and their values, not {grid!r}")
@@ -124,6 +126,8 @@ class Experiment:
         found: list[Setting | None] = []
         for grid in self._grids(name):
             whole = {**grid, **_with_underscores(self.overrides), **exact, **dict(method.fixed)}
+            if "batch_size" in whole:  # Or batches that shrink to fill an epoch would hide it.
+                whole.setdefault("least_steps", 1)
             for values in product(*map(_listed, whole.values())):
                 found.append(method.default(preset).changed(dict(zip(whole, values, strict=True))))
         return list(dict.fromkeys(found))

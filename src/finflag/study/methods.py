@@ -18,6 +18,8 @@ from finflag.training.splits import Split
 
 Source = Literal["text", "encoder", "graphs"]
 
+FLAG_ON_TEXT = "flag-text"  # A study's name for FLAG without the user's numbers, where it has any.
+
 
 class Setting(NamedTuple):
     """One point of a network's grid."""

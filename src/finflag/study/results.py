@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,12 @@ import polars as pl
 
 from finflag.market.labels import LabelRule, label_calls
 from finflag.market.prices import Prices
-from finflag.paths.fitting import TEXT_ALONE
 from finflag.scoring import probability_columns
 from finflag.study.bootstrap import SAMPLES, Bootstrap
 from finflag.study.comparison import Figures, compare, compare_groups, curves, quintiles
 from finflag.study.description import describe_fold, describe_trials
 from finflag.study.folds import Fold
-from finflag.study.methods import METHODS
+from finflag.study.methods import FLAG_ON_TEXT, METHODS
 from finflag.study.runs import Trial, best_trial
 from finflag.study.verdict import verdict
 from finflag.training.metrics import score
@@ -24,11 +24,27 @@ RESULTS_VERSION = 1
 
 
 class Outcome:
-    """The test documents of all folds together, each scored by the setting that its fold chose."""
+    """The test documents of all folds together, each scored by the setting that its fold chose.
+
+    The others are set against the first method. If that is FLAG with the user's ``numbers``, which no other
+    method has, they are set against FLAG without them.
+    """
 
     def __init__(
-        self, folds: Sequence[Fold], trials: Mapping[str, list[list[Trial]]], prices: Prices | None
+        self,
+        folds: Sequence[Fold],
+        trials: Mapping[str, list[list[Trial]]],
+        prices: Prices | None,
+        *,
+        numbers: bool,
     ) -> None:
+        self.reference = FLAG_ON_TEXT if numbers else next(iter(trials))
+        self.methods = {name: METHODS[name] for name in trials}
+        if numbers:
+            on_text = [[trial.on_text_alone() for trial in each] for each in trials["flag"]]
+            trials = {"flag": trials["flag"], FLAG_ON_TEXT: on_text, **trials}
+            flag = METHODS["flag"]
+            self.methods |= {"flag": replace(flag, title="FLAG with your numbers"), FLAG_ON_TEXT: flag}
         self.folds, self.trials = folds, trials
         self.split = folds[-1].split
         self.chosen = {name: [best_trial(each) for each in by_fold] for name, by_fold in trials.items()}
@@ -64,7 +80,7 @@ class Outcome:
         return pl.DataFrame(columns).hstack([] if self.returns is None else self.returns)
 
     def _details(self, name: str, bootstrap: Bootstrap) -> dict[str, Any]:
-        chosen, method, found = self.chosen[name], METHODS[name], self.found[name]
+        chosen, method, found = self.chosen[name], self.methods[name], self.found[name]
         sizes = [len(trial.fold.split.validation) for trial in chosen]
         by_seed = zip(*(trial.runs for trial in chosen), strict=True)
         return {
@@ -99,35 +115,25 @@ class Outcome:
     def _ablation(self, name: str, bootstrap: Bootstrap) -> Figures:
         """The method with only some of its paths, weighed anew on validation."""
         ablated = self._ablated(name)
-        compared = compare(bootstrap, {"flag": self.found[name], **ablated}) if ablated else {}
+        compared = compare(bootstrap, {name: self.found[name], **ablated}, name) if ablated else {}
         return {title: compared[title] for title in ablated}
 
-    def _on_text_alone(self, methods: Figures, bootstrap: Bootstrap) -> Figures:
-        """The verdict is on the text, so no method may owe its place in it to the user's numbers."""
-        alone = {
-            name: ablated[TEXT_ALONE] for name in methods if TEXT_ALONE in (ablated := self._ablated(name))
-        }
-        compared = compare(bootstrap, self.found | alone) if alone else {}
-        return {name: each | compared.get(name, {}) for name, each in methods.items()}
-
     def results(self) -> dict[str, Any]:
-        bootstrap = Bootstrap(self.tested, self.targets, self.fold_numbers)
+        horizon = LabelRule(**self.split.label_rule or {}).days
+        bootstrap = Bootstrap(self.tested, self.targets, self.fold_numbers, horizon=horizon)
         methods = {
             name: each | self._details(name, bootstrap)
-            for name, each in compare(bootstrap, self.found).items()
+            for name, each in compare(bootstrap, self.found, self.reference).items()
         }
-        groups = self.tested, self.targets, self.fold_numbers, self.found
+        by_group = partial(compare_groups, bootstrap, self.found, self.reference)
         return {
             "version": RESULTS_VERSION,
-            "verdict": verdict(
-                self._on_text_alone(methods, bootstrap),
-                clusters=bootstrap.clusters,
-                priced=self.returns is not None,
-            ),
+            "verdict": verdict(methods, self.reference, bootstrap, priced=self.returns is not None),
+            "reference": self.reference,
             "methods": methods,
-            "by_sector": compare_groups(*groups, lambda example: example.call.sector),
-            "by_year": compare_groups(*groups, lambda example: example.call.date and example.call.date.year),
-            "bootstrap": {"samples": SAMPLES, "clusters": bootstrap.clusters},
+            "by_sector": by_group(lambda example: example.call.sector),
+            "by_year": by_group(lambda example: example.call.date and example.call.date.year),
+            "bootstrap": {"samples": SAMPLES, "clusters": bootstrap.clusters, "unit": bootstrap.unit},
             "classes": self.split.classes,
             "label_rule": self.split.label_rule,
             "folds": list(map(describe_fold, self.folds)),

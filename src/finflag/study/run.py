@@ -155,7 +155,7 @@ def run_study(
     )
     # The cheapest go first, so that a mistake shows early.
     trials = {name: [runner.trials(name, fold, grids[name]) for fold in folds] for name in reversed(grids)}
-    outcome = Outcome(folds, {name: trials[name] for name in grids}, prices)
+    outcome = Outcome(folds, {name: trials[name] for name in grids}, prices, numbers=bool(flag.input_columns))
     models = [_model(trial, material, flag) for trial in outcome.chosen.get("flag", [])]
     settings = {
         "calls": path.name if (path := as_path(calls)) else None,

@@ -13,7 +13,7 @@ from finflag.archive import Archive, DamagedError, fingerprint
 from finflag.baselines.material import Material, Run
 from finflag.graphs.store import Store
 from finflag.model import weights_of
-from finflag.paths.fitting import fit_paths
+from finflag.paths.fitting import TEXT_ALONE, fit_paths
 from finflag.progress import log
 from finflag.study.folds import Fold
 from finflag.study.methods import METHODS, Formula, Setting
@@ -24,6 +24,7 @@ from finflag.training.splits import Split
 
 # Raise the version too when a change to a method gives other results: it is part of a run's key.
 RUN = Archive("study run", 1)
+_PROBABILITIES = "validation", "test", "text_validation"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +46,15 @@ class Trial:
     def ablated(self, title: str) -> np.ndarray:
         return np.mean([run.ablation[title] for run in self.runs], 0)
 
+    def on_text_alone(self) -> Trial:
+        """The same networks, with their paths weighed without the user's numbers."""
+        runs = [
+            Run(validation=run.text_validation, test=run.ablation[TEXT_ALONE])
+            for run in self.runs
+            if run.text_validation is not None
+        ]
+        return replace(self, runs=runs)
+
     @property
     def validation_loss(self) -> float:
         split = self.fold.split
@@ -61,21 +71,14 @@ def _read(path: Path) -> Run | None:
     except DamagedError:
         return None
     ablation = {title: arrays.pop(title) for title in header.pop("ablation", ())}
-    return Run(
-        validation=arrays.pop("validation"),
-        test=arrays.pop("test"),
-        ablation=ablation,
-        weights=arrays,
-        **header,
-    )
+    probabilities = {part: arrays.pop(part) for part in _PROBABILITIES if part in arrays}
+    return Run(ablation=ablation, weights=arrays, **header | probabilities)
 
 
 def _write(path: Path, run: Run) -> None:
     header: dict[str, Any] = vars(run) | {"ablation": list(run.ablation)}
-    arrays = (
-        header.pop("weights") | run.ablation | {part: header.pop(part) for part in ("validation", "test")}
-    )
-    RUN.write(path, arrays, header)
+    probabilities = {part: each for part in _PROBABILITIES if (each := header.pop(part)) is not None}
+    RUN.write(path, header.pop("weights") | run.ablation | probabilities, header)
 
 
 def _departures(setting: Setting | None) -> dict[str, Any]:
@@ -111,13 +114,17 @@ class Runner:
             raise DivergedError(f"{name} diverged with every setting; lower the learning rate")
         return trials
 
+    def _inputs(self, name: str) -> tuple[str, ...]:
+        return self.inputs if name == "flag" else ()
+
     def _run(self, name: str, split: Split, setting: Setting | None, seed: int, label: str) -> Run:
         method = METHODS[name]
         recipe = None if method.reads == "text" else self.material.preparer.recipe
         values = method.choices if isinstance(method, Formula) else _departures(setting)
-        soft = bool(self.inputs) or not {"soft_targets", "words"}.isdisjoint(values)
+        inputs = self._inputs(name)
+        soft = bool(inputs) or not {"soft_targets", "words"}.isdisjoint(values)
         contents = split.contents(soft=soft), split.classes
-        key = fingerprint(RUN.version, version("finflag"), name, values, seed, contents, recipe, *self.inputs)
+        key = fingerprint(RUN.version, version("finflag"), name, values, seed, contents, recipe, *inputs)
         run = _read(self.store.run(key))
         team().wait()  # All must have looked before the leader writes.
         if run:
@@ -151,9 +158,10 @@ class Runner:
         }
         if method.is_baseline:
             return Run(validation=applied(split.validation), test=applied(split.test), **course)
-        found = fit_paths(applied, self.material.graphs, split, setting.shape, inputs=self.inputs)
+        found = fit_paths(applied, self.material.graphs, split, setting.shape, inputs=self._inputs(name))
         arrays, combination = found.combination.stored()
         model: dict[str, Any] = (
             {"weights": weights_of(network) | arrays, "combination": combination} if name == "flag" else {}
         )
-        return Run(validation=found.validation, test=found.test, ablation=found.ablation, **course, **model)
+        probabilities = {part: getattr(found, part) for part in _PROBABILITIES}
+        return Run(ablation=found.ablation, **probabilities, **course, **model)

@@ -2,10 +2,13 @@
 
 from typing import Any
 
-from finflag.paths.fitting import NUMBERS_ALONE
-from finflag.study.comparison import Figures
+import numpy as np
+from scipy import stats
 
-FEWEST_CLUSTERS = 20
+from finflag.paths.fitting import NUMBERS_ALONE
+from finflag.study.bootstrap import Bootstrap
+from finflag.study.comparison import Figures
+from finflag.study.methods import FLAG_ON_TEXT
 
 
 def _gap(gain: dict[str, Any]) -> str:
@@ -47,11 +50,11 @@ def _worth(methods: Figures) -> tuple[str, str]:
             "No baseline that reads the text was run.",
             "To learn whether FLAG is worth it, add tfidf to --methods.",
         )
-    rival = next((each for each in baselines if _side(each["flag_minus_this"]) <= 0), baselines[0])
-    side = _side(rival["flag_minus_this"])
+    rival = next((each for each in baselines if _side(each["reference_minus_this"]) <= 0), baselines[0])
+    side = _side(rival["reference_minus_this"])
     evidence = (
         f"FLAG's AUC is {methods['flag']['auc']:.3f}, against {rival['auc']:.3f} for the baseline "
-        f"“{rival['title']}”: a difference of {_gap(rival['flag_minus_this'])}."
+        f"“{rival['title']}”: a difference of {_gap(rival['reference_minus_this'])}."
     )
     claims = {
         1: "FLAG beats every baseline in the study.",
@@ -63,13 +66,31 @@ def _worth(methods: Figures) -> tuple[str, str]:
     return claims[side], evidence
 
 
-def _parse(without_edges: dict[str, Any]) -> str:
+def _rivalry(reference: dict[str, Any], rivals: list[dict[str, Any]], kind: str) -> tuple[str, str]:
+    """Against the rival that it fares worst with. Only a loss is worth the headline."""
+    rival = min(rivals, key=lambda each: (_side(each["reference_minus_this"]), -each["auc"]))
+    gain = rival["reference_minus_this"]
+    return f"{rival['title']} does better than {reference['title']}." * (_side(gain) < 0), (
+        f"{reference['title']} has an AUC of {reference['auc']:.3f}, against {rival['auc']:.3f} for the "
+        f"{kind} “{rival['title']}”: a difference of {_gap(gain)}."
+    )
+
+
+def _seeds_side(first: dict[str, Any], second: dict[str, Any]) -> int:
+    """As ``_side``, for Student's interval of the seeds' differences in AUC."""
+    gains = np.subtract(*([seed["auc"] for seed in each["by_seed"]] for each in (first, second)))
+    if len(gains) < 2 or abs(gains.mean()) <= stats.t.ppf(0.975, len(gains) - 1) * stats.sem(gains):
+        return 0
+    return int(np.sign(gains.mean()))
+
+
+def _parse(flag: dict[str, Any], without_edges: dict[str, Any]) -> str:
     """Twin networks err alike, so their interval is narrow beside the luck of training, which it omits."""
-    gain = without_edges["flag_minus_this"]
-    if _side(gain) and len(without_edges["by_seed"]) == 1:
+    gain = without_edges["reference_minus_this"]
+    if _side(gain) and _side(gain) != _seeds_side(flag, without_edges):
         return (
-            f"With the AMR edges the AUC changes by {_gap(gain)}. From one seed that may be the luck of "
-            "training; more --seeds would tell."
+            f"With the AMR edges the AUC changes by {_gap(gain)}. That may be the luck of training; "
+            "more --seeds would tell."
         )
     claims = {
         1: "The AMR edges help",
@@ -81,7 +102,7 @@ def _parse(without_edges: dict[str, Any]) -> str:
 
 def _beyond_numbers(flag: dict[str, Any]) -> tuple[str, str]:
     numbers = flag["ablation"][NUMBERS_ALONE]
-    gain = numbers["flag_minus_this"]
+    gain = numbers["reference_minus_this"]
     claim = (
         "The text adds to your numbers."
         if _side(gain) > 0
@@ -89,7 +110,7 @@ def _beyond_numbers(flag: dict[str, Any]) -> tuple[str, str]:
     )
     return claim, (
         f"Those figures are for the text alone. Your numbers alone have an AUC of {numbers['auc']:.3f}, "
-        f"and adding the text changes it by {_gap(gain)}."
+        f"and with the text {flag['auc']:.3f}: a difference of {_gap(gain)}."
     )
 
 
@@ -99,26 +120,29 @@ def _collapse(method: dict[str, Any]) -> list[str]:
     return [f"{method['title']} collapsed{where}: it gives every test document the same class."] * any(folds)
 
 
-def verdict(methods: Figures, *, clusters: int, priced: bool) -> dict[str, Any]:
+def _comparisons(methods: Figures, reference: str) -> list[tuple[str, str]]:
+    others = {name: each for name, each in methods.items() if name not in (reference, "majority")}
+    if reference != "flag":
+        return [_rivalry(methods[reference], list(others.values()), "method")] if others else []
+    layers = [each for name, each in others.items() if not each["is_baseline"] and name != "flag-no-amr"]
+    return [_worth(methods), *([_rivalry(methods["flag"], layers, "network")] if layers else [])]
+
+
+def verdict(methods: Figures, reference: str, bootstrap: Bootstrap, *, priced: bool) -> dict[str, Any]:
     """A ``headline``, and the ``evidence`` for it as sentences. Claims rest on the AUC's paired intervals."""
     collapsed = [line for name, each in methods.items() if name != "majority" for line in _collapse(each)]
     if len(methods) == 1:
         return {"headline": "No method that reads the text was run.", "evidence": []}
-    lacks = []
-    if clusters < FEWEST_CLUSTERS:
-        lacks.append(f"It has {clusters} separate days or undated documents, and needs {FEWEST_CLUSTERS}.")
     if methods["majority"]["intervals"]["auc"] is None:
-        lacks.append("All or nearly all of its documents are of one class.")
-    if lacks:
+        lacks = bootstrap.lacks or ["Nearly all of its documents, or of each fold's, are of one class."]
         return {"headline": "The test set is too small for a verdict.", "evidence": lacks + collapsed}
-    findings = [
-        _signal(methods, "the move" if priced else "the label"),
-        *([_worth(methods)] if "flag" in methods else []),
-    ]
-    if NUMBERS_ALONE in methods.get("flag", {}).get("ablation", {}):
-        findings.append(_beyond_numbers(methods["flag"]))
-    parse = [_parse(methods["flag-no-amr"])] if {"flag", "flag-no-amr"} <= methods.keys() else []
-    return {
-        "headline": " ".join(claim for claim, _ in findings),
-        "evidence": [evidence for _, evidence in findings] + parse + collapsed,
-    }
+    numbers = []
+    if reference == FLAG_ON_TEXT:
+        numbers = [_beyond_numbers(methods["flag"])]
+        methods, reference = methods | {"flag": methods[reference]}, "flag"
+        del methods[FLAG_ON_TEXT]
+    findings = [_signal(methods, "the move" if priced else "the label"), *_comparisons(methods, reference)]
+    if {"flag", "flag-no-amr"} <= methods.keys():
+        findings.append(("", _parse(methods["flag"], methods["flag-no-amr"])))
+    claims, evidence = zip(*findings, *numbers, strict=True)
+    return {"headline": " ".join(filter(None, claims)), "evidence": [*evidence, *collapsed]}
