@@ -7,17 +7,21 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import try_to_load_from_cache
+from huggingface_hub import constants, try_to_load_from_cache
 
 from finflag.archive import fingerprint
 from finflag.errors import ModelError
 from finflag.progress import log
+
+# Mirrors set HF_HUB_ETAG_TIMEOUT to decades, meaning no limit. Past 24 days, the hub's client cannot connect.
+_LONGEST_WAIT = 7 * 24 * 3600
 
 
 @contextmanager
 def _loading(name: str | Path) -> Iterator[Any]:
     import transformers  # Takes seconds, and a cached 8-bit encoder runs without it.
 
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
