@@ -71,8 +71,8 @@ def _read(path: Path) -> Run | None:
     except DamagedError:
         return None
     ablation = {title: arrays.pop(title) for title in header.pop("ablation", ())}
-    probabilities = {part: arrays.pop(part) for part in _PROBABILITIES if part in arrays}
-    return Run(ablation=ablation, weights=arrays, **header | probabilities)
+    header |= {part: arrays.pop(part) for part in _PROBABILITIES if part in arrays}
+    return Run(ablation=ablation, weights=arrays, **header)
 
 
 def _write(path: Path, run: Run) -> None:

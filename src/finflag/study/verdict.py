@@ -78,7 +78,8 @@ def _rivalry(reference: dict[str, Any], rivals: list[dict[str, Any]], kind: str)
 
 def _seeds_side(first: dict[str, Any], second: dict[str, Any]) -> int:
     """As ``_side``, for Student's interval of the seeds' differences in AUC."""
-    gains = np.subtract(*([seed["auc"] for seed in each["by_seed"]] for each in (first, second)))
+    seeds = zip(first["by_seed"], second["by_seed"], strict=True)
+    gains = np.array([one["auc"] - other["auc"] for one, other in seeds])
     if len(gains) < 2 or abs(gains.mean()) <= stats.t.ppf(0.975, len(gains) - 1) * stats.sem(gains):
         return 0
     return int(np.sign(gains.mean()))
