@@ -44,7 +44,7 @@ def test_the_amr_edges_are_all_that_the_ablation_lacks(methods):
 
 
 def test_three_classes_without_dates(tmp_path):
-    calls = planted.table(105, tuple(planted.SIGNALS)).drop("date")
+    calls = planted.table(165, tuple(planted.SIGNALS)).drop("date")
     found = run_study(calls, tmp_path, experiment=Experiment(methods="flag,tfidf", grid=GRID))
     assert found.predictions.columns[2:5] == ["flag_down", "flag_flat", "flag_up"]
     assert min(found.results["methods"][name]["accuracy"] for name in ("flag", "tfidf")) >= 0.9
