@@ -2,24 +2,29 @@ PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 DEMO := runs/demo
 
-.PHONY: install test demo
+.PHONY: install lint test demo
 
-install: .venv/installed
+install: .venv/gensim
 
-.venv/installed: pyproject.toml constraints.txt scripts/install_gensim.py
+.venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
-	$(BIN)/python scripts/install_gensim.py
 	touch $@
 
-test: install
+.venv/gensim: scripts/install_gensim.py .python-version | .venv/installed
+	$(BIN)/python $<
+	touch $@
+
+lint: .venv/installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+test: lint install
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist loadfile
 
-demo: install
+demo: .venv/installed
 	$(BIN)/finflag demo -o $(DEMO) --overwrite
 	$(BIN)/finflag study $(DEMO)/made-up-calls.csv --prices $(DEMO)/made-up-prices.csv -o $(DEMO) --overwrite
 	$(BIN)/finflag predict $(DEMO)/made-up-call.txt
